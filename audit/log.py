@@ -1,0 +1,48 @@
+"""Writing and reading the audit log."""
+
+from typing import Any
+
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.models import AnonymousUser
+from django.db import connection, models, transaction
+from django.dispatch import Signal
+from django.utils import timezone
+
+from audit.canonical import canonical_json
+from audit.models import Entry
+
+SYSTEM = "Sentinel (automatic)"  # No user name can contain a space.
+Actor = AbstractBaseUser | AnonymousUser | str
+
+# Sent with `entry` after its transaction has committed.
+recorded = Signal()
+
+
+def subject_of(thing: models.Model | str) -> str:
+    return thing if isinstance(thing, str) else f"{thing._meta.model_name}:{thing.pk}"
+
+
+def record(about: models.Model | str, action: str, summary: str, /, *, actor: Actor = SYSTEM, **details: Any) -> Entry:
+    """Append to a subject's chain. Call it inside the transaction that makes the change, after its row locks."""
+    subject = subject_of(about)
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"audit:{subject}"])
+        sequence, previous_hash = trail(subject).values_list("sequence", "hash").last() or (0, "")
+        entry = Entry(
+            subject=subject,
+            sequence=sequence + 1,
+            at=timezone.now(),
+            actor=str(actor),
+            action=action,
+            summary=summary,
+            details_json=canonical_json(details),
+            previous_hash=previous_hash,
+        )
+        entry.hash = entry.compute_hash()
+        entry.save()
+        transaction.on_commit(lambda: recorded.send_robust(Entry, entry=entry))
+    return entry
+
+
+def trail(about: models.Model | str) -> models.QuerySet[Entry]:
+    return Entry.objects.filter(subject=subject_of(about)).order_by("sequence")
