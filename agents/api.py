@@ -1,0 +1,128 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents import approvals, workflows
+from agents.models import Action, Approval, Run, Step
+
+
+class StepSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Step
+        exclude = ["id", "run"]
+
+
+class RunSerializer(serializers.ModelSerializer):
+    decision = serializers.SerializerMethodField()
+    steps = StepSerializer(many=True)
+
+    class Meta:
+        model = Run
+        fields = [
+            "id",
+            "kind",
+            "status",
+            "decision",
+            "summary",
+            "started_by",
+            "created_at",
+            "ended_at",
+            "steps",
+        ]
+
+    def get_decision(self, run: Run) -> str | None:
+        return run.decision or None
+
+
+class ApprovalSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Approval
+        exclude = ["system_digest"]
+
+
+class DecisionSerializer(serializers.Serializer):
+    decision = serializers.ChoiceField(["approve", "reject"])
+    digest = serializers.CharField()
+    reason = serializers.CharField(max_length=2000, allow_blank=True, default="")
+
+
+class ActionSerializer(serializers.ModelSerializer):
+    run = serializers.IntegerField(source="approval.run_id")
+    action = serializers.CharField(source="approval.action")
+    target = serializers.CharField(source="approval.target")
+
+    class Meta:
+        model = Action
+        fields = ["id", "run", "approval", "action", "target", "status", "detail", "created_at", "ended_at"]
+
+
+class VisibleRunsViewSet(viewsets.ReadOnlyModelViewSet):
+    """Shows only what belongs to the kinds of run that the user may see."""
+
+    permission_classes = [IsAuthenticated]
+    lookup_value_regex = r"\d+"
+    kind_field: str
+
+    def get_queryset(self) -> QuerySet:
+        kinds = workflows.kinds_visible_to(self.request.user)
+        return super().get_queryset().filter(**{f"{self.kind_field}__in": kinds})
+
+
+class RunViewSet(VisibleRunsViewSet):
+    """Agent runs, with their steps."""
+
+    queryset = Run.objects.prefetch_related("steps")
+    serializer_class = RunSerializer
+    filterset_fields = ["kind", "status"]
+    kind_field = "kind"
+
+
+class ApprovalFilter(filters.FilterSet):
+    run = filters.NumberFilter("run_id")
+
+    class Meta:
+        model = Approval
+        fields = ["status"]
+
+
+class ApprovalViewSet(VisibleRunsViewSet):
+    """Proposed actions and what people decided."""
+
+    queryset = Approval.objects.select_related("run")
+    serializer_class = ApprovalSerializer
+    filterset_class = ApprovalFilter
+    kind_field = "run__kind"
+
+    @extend_schema(request=DecisionSerializer, responses=ApprovalSerializer)
+    @action(detail=True, methods=["post"])
+    def decision(self, request: Request, **_: Any) -> Response:
+        """Approve or reject. A late decision or a wrong digest gets 409."""
+        form = DecisionSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        approve = form.validated_data.pop("decision") == "approve"
+        decided = approvals.decide(self.get_object(), approve=approve, user=request.user, **form.validated_data)
+        return Response(ApprovalSerializer(decided).data)
+
+
+class ActionFilter(filters.FilterSet):
+    run = filters.NumberFilter("approval__run_id")
+
+    class Meta:
+        model = Action
+        fields = ["status"]
+
+
+class ActionViewSet(VisibleRunsViewSet):
+    """What was done after an approval."""
+
+    queryset = Action.objects.select_related("approval")
+    serializer_class = ActionSerializer
+    filterset_class = ActionFilter
+    kind_field = "approval__run__kind"

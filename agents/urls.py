@@ -1,0 +1,11 @@
+from django.urls import path
+from rest_framework.routers import SimpleRouter
+
+from agents import api, views
+
+urlpatterns = [path("runs/<int:run_id>/", views.run_record, name="run")]
+
+router = SimpleRouter()
+router.register("runs", api.RunViewSet)
+router.register("approvals", api.ApprovalViewSet)
+router.register("actions", api.ActionViewSet)
