@@ -1,0 +1,3 @@
+from sentinel_site.cli import main
+
+main()

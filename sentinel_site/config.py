@@ -1,0 +1,105 @@
+"""Every setting that the environment can change, with its default and its bounds."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Provider = Literal["auto", "groq", "anthropic", "rules"]
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SENTINEL_", env_ignore_empty=True, allow_inf_nan=False)
+
+    home: Path | None = None
+    database_url: str | None = Field(default=None, validation_alias="DATABASE_URL")
+    redis_url: str | None = Field(default=None, validation_alias="REDIS_URL")
+
+    debug: bool = False
+    secret_key: str | None = Field(default=None, min_length=50)
+    allowed_hosts: str = ""
+    https: bool = False
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
+    max_body_bytes: PositiveInt = 5_000_000
+    tile_url: str = ""
+    tile_credit: str = ""
+
+    groq_api_key: str = Field(default="", validation_alias="GROQ_API_KEY")
+    anthropic_api_key: str = Field(default="", validation_alias="ANTHROPIC_API_KEY")
+    groq_model: str = "openai/gpt-oss-120b"
+    anthropic_model: str = "claude-sonnet-5-6"
+    reroute_provider: Provider = "auto"
+    model_deadline_seconds: PositiveFloat = 10
+    approval_minutes: PositiveFloat = 240
+
+    weight_safety: Share = 0.5
+    weight_time: Share = 0.3
+    weight_cost: Share = 0.2
+    trigger_margin_c: float = Field(default=0, ge=0)
+    arrival_radius_km: PositiveFloat = 1
+    truck_speed_kmh: PositiveFloat = 50
+    docking_minutes: float = Field(default=15, ge=0)
+    cost_per_km: PositiveFloat = 1
+
+    sim_tick_seconds: PositiveFloat = 5
+    sim_tick_minutes: int = Field(default=15, ge=1, le=240)
+    sim_step_pause_seconds: float = Field(default=1, ge=0, le=10)
+    sim_leak_per_hour: PositiveFloat = 0.08
+    sim_cooling_per_hour: PositiveFloat = 1.2
+    sim_setpoint_c: float = Field(default=5, ge=-50, le=50)
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: str | None) -> str | None:
+        if url and not (url.startswith(("postgres://", "postgresql://")) and dj_database_url.parse(url)["NAME"]):
+            raise ValueError("it must look like postgresql://USER:PASSWORD@HOST:5432/NAME")
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis(cls, url: str | None) -> str | None:
+        if url and (urlsplit(url).scheme not in {"redis", "rediss", "unix"} or urlsplit(url).port == 0):
+            raise ValueError("it must look like redis://HOST:6379/0, rediss://HOST:6379/0 or unix:///PATH")
+        return url
+
+    @model_validator(mode="after")
+    def _weights_sum_to_one(self) -> Self:
+        total = self.weight_safety + self.weight_time + self.weight_cost
+        if not math.isclose(total, 1):
+            raise ValueError(
+                f"SENTINEL_WEIGHT_SAFETY, SENTINEL_WEIGHT_TIME and SENTINEL_WEIGHT_COST must sum to 1, not {total:g}"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _chosen_provider_has_a_key(self) -> Self:
+        if {"groq": self.groq_api_key, "anthropic": self.anthropic_api_key}.get(self.reroute_provider) == "":
+            raise ValueError(f"SENTINEL_REROUTE_PROVIDER needs {self.reroute_provider.upper()}_API_KEY")
+        return self
+
+
+def variable_name(field: str) -> str:
+    return field if field.isupper() else f"SENTINEL_{field.upper()}"
+
+
+def load() -> Config:
+    try:
+        return Config()
+    except ValidationError as error:
+        # The values are left out: a URL may hold a password.
+        problems = [
+            ": ".join([*(variable_name(str(name)) for name in problem["loc"][:1]), problem["msg"]])
+            for problem in error.errors()
+        ]
+        raise ImproperlyConfigured(
+            "\n".join(problems).replace("Value error, ", "")
+            + "\nCorrect it in the environment or in .env, or unset it to use the default."
+        ) from None

@@ -1,0 +1,3 @@
+from shipments.admin import catalog, history, shipment
+
+__all__ = ["catalog", "history", "shipment"]

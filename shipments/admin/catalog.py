@@ -1,0 +1,44 @@
+from django.contrib import admin
+
+from audit.admin import AuditedAdmin, KeyHolderAdmin
+from shipments.models import Device, Hazard, IngestKey, Product, Rule, Warehouse
+
+admin.site.register(IngestKey, KeyHolderAdmin)
+
+
+class RuleInline(admin.TabularInline):
+    model = Rule
+    extra = 0
+
+
+@admin.register(Product)
+class ProductAdmin(AuditedAdmin):
+    list_display = ["name", "slug", "min_temp_c", "max_temp_c"]
+    search_fields = ["name", "slug"]
+    prepopulated_fields = {"slug": ["name"]}
+    inlines = [RuleInline]
+
+
+@admin.register(Warehouse)
+class WarehouseAdmin(AuditedAdmin):
+    list_display = ["code", "name", "min_temp_c", "max_temp_c", "capacity_units", "active", "simulated"]
+    list_filter = ["active", "simulated"]
+    search_fields = ["code", "name"]
+    fields = [
+        "code", "name", ("lat", "lng"), ("min_temp_c", "max_temp_c"), "capacity_units", "handling_fee",
+        ("opens_at", "closes_at"), "time_zone", "active", "notes",
+    ]  # fmt: skip
+
+
+@admin.register(Hazard)
+class HazardAdmin(AuditedAdmin):
+    list_display = ["name", "kind", "radius_km", "severity", "active", "simulated"]
+    list_filter = ["active", "kind", "simulated"]
+    search_fields = ["name"]
+
+
+@admin.register(Device)
+class DeviceAdmin(AuditedAdmin):
+    list_display = ["serial", "max_gap_minutes", "simulated"]
+    list_filter = ["simulated"]
+    search_fields = ["serial"]

@@ -1,0 +1,56 @@
+from django import forms
+
+from shipments.models import Journey, Shipment
+from shipments.models.fields import validate_code
+from shipments.simulator.scenarios import SCENARIOS
+
+
+class ShipmentForm(forms.ModelForm):
+    devices = forms.CharField(
+        max_length=1000, help_text="Serials, separated by commas or spaces. New ones are registered."
+    )
+    departs_now = forms.BooleanField(required=False, initial=True, label="It is leaving now")
+
+    class Meta:
+        model = Shipment
+        fields = [
+            "code", "product", "units", "origin_name", "origin_lat", "origin_lng",
+            "destination_name", "destination_lat", "destination_lng",
+        ]  # fmt: skip
+        labels = {
+            "origin_name": "From",
+            "destination_name": "To",
+            **dict.fromkeys(["origin_lat", "destination_lat"], "Latitude"),
+            **dict.fromkeys(["origin_lng", "destination_lng"], "Longitude"),
+        }
+
+    def rows(self) -> list[list[forms.BoundField]]:
+        ends = [[f"{end}_name", f"{end}_lat", f"{end}_lng"] for end in ("origin", "destination")]
+        return [[self[name] for name in row] for row in [["code", "product", "units"], *ends, ["devices"]]]
+
+    def clean_devices(self) -> list[str]:
+        serials: list[str] = self.cleaned_data["devices"].replace(",", " ").replace(";", " ").split()
+        for serial in serials:
+            forms.CharField(max_length=100, validators=[validate_code]).clean(serial)
+        return serials
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(
+        required=False,
+        max_length=100,
+        widget=forms.TextInput({"placeholder": "Code or place", "aria-label": "Code or place"}),
+    )
+    journey = forms.ChoiceField(
+        required=False,
+        choices=[("", "Any journey"), *Journey.choices],
+        widget=forms.Select({"aria-label": "Journey"}),
+    )
+
+
+class CancellationForm(forms.Form):
+    reason = forms.CharField(max_length=2000)
+
+
+class SimulatedShipmentForm(forms.Form):
+    scenario = forms.ChoiceField(choices={name: scenario.label for name, scenario in SCENARIOS.items()})

@@ -1,0 +1,212 @@
+"""A shipment's journey, from plan to delivery. Views, API, admin and ingest all come through here."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Q
+from django.forms.models import model_to_dict
+
+from audit import log
+from audit.refusals import Refused
+from shipments import lifecycle, monitoring
+from shipments.alarms import clear_alarms
+from shipments.clock import instant, spoken
+from shipments.models import (
+    HOLDS_CAPACITY,
+    WATCHED,
+    AlarmKind,
+    Assignment,
+    Device,
+    DiversionStatus,
+    Journey,
+    Shipment,
+)
+from shipments.rules.exposure import Tally
+from shipments.rules.geometry import Point
+from shipments.telemetry import storage, tracks
+from shipments.telemetry.payload import CLOCK_LEAD_S, EARLIEST_S
+from shipments.telemetry.tracks import Track
+
+
+def plan(
+    shipment: Shipment,
+    *,
+    serials: Sequence[str],
+    waypoints: Sequence[Point] = (),
+    departed_at: datetime | None = None,
+    actor: log.Actor,
+) -> Shipment:
+    """Save a new shipment, and register any of its devices that are unknown."""
+    with transaction.atomic():
+        devices = _claim_devices(serials, simulated=shipment.simulated)
+        shipment.profile = shipment.product.profile()
+        shipment.full_clean(validate_constraints=False)
+        shipment.save()
+        for device in devices:
+            shipment.assignments.create(
+                device=device, max_gap_minutes=device.max_gap_minutes, tally=Tally.empty(shipment.profile)
+            )
+        shipment.routes.create(points=[shipment.origin, *waypoints, shipment.destination], issued_at=shipment.now)
+        trip = f"from {shipment.origin_name} to {shipment.destination_name}"
+        summary = f"Planned {shipment.units:,} units of {shipment.product} {trip}."
+        shipment.events.create(
+            at=min(departed_at or shipment.now, shipment.now),
+            kind="planned",
+            summary=summary,
+            actor=str(actor),
+        )
+        log.record(
+            shipment,
+            "shipment.planned",
+            summary,
+            actor=actor,
+            devices=list(serials),
+            **model_to_dict(shipment),
+        )
+        return depart(shipment, at=departed_at, actor=actor) if departed_at else shipment
+
+
+def _claim_devices(serials: Sequence[str], *, simulated: bool) -> list[Device]:
+    Device.objects.bulk_create(
+        [Device(serial=each, simulated=simulated) for each in sorted(serials)], ignore_conflicts=True
+    )
+    devices = list(Device.objects.filter(serial__in=serials).order_by("id").select_for_update(no_key=True))
+    for device in devices:
+        if device.simulated != simulated:
+            raise ValidationError({"devices": f"{device} is a {'simulated' if device.simulated else 'real'} device."})
+    return devices
+
+
+def depart(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
+    with transaction.atomic():
+        storage.lock_devices(shipment.assignments.values_list("device__serial", flat=True))
+        shipment = _lock_if(shipment, [Journey.PLANNED], "depart")
+        at = _checked_time(shipment, at, "departed_at")
+        for assignment in shipment.assignments.select_related("device"):
+            _refuse_overlap(assignment.device, at)
+            assignment.starts_at, assignment.max_gap_minutes = at, assignment.device.max_gap_minutes
+            assignment.save(update_fields=["starts_at", "max_gap_minutes"])
+        lifecycle.advance(
+            shipment,
+            "departed",
+            f"Left {shipment.origin_name}.",
+            at=at,
+            actor=actor,
+            journey=Journey.IN_TRANSIT,
+            departed_at=at,
+            profile=shipment.product.profile(),
+        )
+        follow_readings(shipment, _recount(shipment))
+    return shipment
+
+
+def _refuse_overlap(device: Device, since: datetime) -> None:
+    overlapping = device.assignments.filter(Q(ends_at=None) | Q(ends_at__gt=since), starts_at__isnull=False)
+    if other := overlapping.first():
+        until = (
+            f"was with {other.shipment} until {spoken(other.ends_at)}"
+            if other.ends_at
+            else f"is still with {other.shipment}"
+        )
+        raise ValidationError({"devices": f"{device} {until}. A device rides with one load at a time."})
+
+
+def record_docking(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
+    """A person's word that a diverted truck has reached its store."""
+    with transaction.atomic():
+        shipment = _lock_if(shipment, [Journey.REROUTED], "dock")
+        _dock(shipment, _checked_time(shipment, at, "at"), actor)
+    return shipment
+
+
+def record_delivery(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
+    with transaction.atomic():
+        shipment = _lock_if(shipment, WATCHED, "be delivered")
+        _deliver(shipment, _checked_time(shipment, at, "at"), actor)
+    return shipment
+
+
+def cancel(shipment: Shipment, *, reason: str, actor: log.Actor) -> Shipment:
+    with transaction.atomic():
+        shipment = _lock_if(shipment, [Journey.PLANNED, *WATCHED], "be cancelled")
+        _end(
+            shipment,
+            Journey.CANCELLED,
+            f"Cancelled: {reason}",
+            max(shipment.now, shipment.departed_at or shipment.now),
+            actor,
+        )
+    return shipment
+
+
+def follow_readings(shipment: Shipment, counted: Sequence[Track]) -> None:
+    """Act on what the saved tracks of a locked shipment have found."""
+    docked = [(at, dock.is_store) for track in counted if track.findings for dock, at in track.findings.docked]
+    at_store = min((at for at, is_store in docked if is_store), default=None)
+    at_destination = min((at for at, is_store in docked if not is_store), default=None)
+    # Delivery comes first: what a tracker reads after it has left the cargo must not hold that cargo.
+    if at_destination and shipment.journey in WATCHED:
+        _deliver(shipment, instant(at_destination), log.SYSTEM)
+    elif at_store and shipment.journey == Journey.REROUTED:
+        _dock(shipment, instant(at_store), log.SYSTEM, counted)
+    else:
+        monitoring.review(shipment, counted)
+
+
+def recount_overdue() -> None:
+    """Take in the late readings that were too much work for the ingest path."""
+    for shipment_id in set(Assignment.objects.filter(needs_recount=True).values_list("shipment_id", flat=True)):
+        with transaction.atomic():
+            shipment = Shipment.objects.lock(shipment_id)
+            if shipment.assignments.filter(needs_recount=True).exists():
+                follow_readings(shipment, _recount(shipment))
+
+
+def _dock(shipment: Shipment, at: datetime, actor: log.Actor, counted: Sequence[Track] = ()) -> None:
+    diversion = shipment.diversions.get(status=DiversionStatus.EN_ROUTE)
+    diversion.status, diversion.docked_at = DiversionStatus.DOCKED, at
+    diversion.save(update_fields=["status", "docked_at"])
+    lifecycle.advance(
+        shipment, "staged", f"Docked at {diversion.warehouse}.", at=at, actor=actor, journey=Journey.STAGED
+    )
+    monitoring.review(shipment, counted)
+
+
+def _deliver(shipment: Shipment, at: datetime, actor: log.Actor) -> None:
+    _end(shipment, Journey.DELIVERED, f"Delivered to {shipment.destination_name}.", at, actor)
+
+
+def _end(shipment: Shipment, journey: Journey, summary: str, at: datetime, actor: log.Actor) -> None:
+    shipment.assignments.exclude(starts_at=None).update(ends_at=at)
+    shipment.diversions.filter(status__in=HOLDS_CAPACITY).update(status=DiversionStatus.ENDED)
+    lifecycle.advance(shipment, journey.value, summary, at=at, actor=actor, journey=journey, ended_at=at)
+    monitoring.review(shipment, _recount(shipment))
+    clear_alarms(shipment, list(AlarmKind))
+
+
+def _recount(shipment: Shipment) -> list[Track]:
+    locked = tracks.lock_for_shipment(shipment.pk)
+    for track in locked:
+        track.recount()
+    tracks.save(locked)
+    return locked
+
+
+def _lock_if(shipment: Shipment, journeys: Sequence[Journey], verb: str) -> Shipment:
+    shipment = Shipment.objects.lock(shipment.pk)
+    if shipment.journey not in journeys:
+        raise Refused(f"{shipment} is {shipment.get_journey_display().lower()}, so it cannot {verb}.")
+    return shipment
+
+
+def _checked_time(shipment: Shipment, at: datetime | None, field: str) -> datetime:
+    at = at or shipment.now
+    if at > shipment.now + timedelta(seconds=CLOCK_LEAD_S):
+        raise ValidationError({field: "That time is in the future."})
+    if at < (shipment.departed_at or instant(EARLIEST_S)):
+        raise ValidationError(
+            {field: f"That time is before {'the departure' if shipment.departed_at else 'the year 2000'}."}
+        )
+    return at

@@ -1,0 +1,78 @@
+"""Trouble: what the readings showed, what is being done about it, and what needs a person."""
+
+from django.db import models
+from django.db.models import Q
+
+from shipments.models.shipment import Shipment
+from shipments.models.telemetry import Assignment
+
+
+class Excursion(models.Model):
+    """A spell outside the band. It follows from the readings, so a late one can correct it."""
+
+    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="excursions", db_index=False)
+    kind = models.CharField(max_length=4, choices={"high": "Too warm", "low": "Too cold"})
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True, blank=True)
+    peak_c = models.FloatField()
+
+    class Meta:
+        ordering = ["started_at", "id"]
+        default_permissions = ["view"]
+        constraints = [models.UniqueConstraint(fields=["assignment", "started_at"], name="an_excursion_starts_once")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}, peak {self.peak_c:g} °C"
+
+
+class Incident(models.Model):
+    """From the first sign of trouble until the load docks or is steady again."""
+
+    shipment = models.ForeignKey(Shipment, models.PROTECT, related_name="incidents")
+    opened_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True, blank=True)
+    assessed_at = models.DateTimeField(help_text="The time of the reading that last asked for a run.")
+    assessed_c = models.FloatField()
+    run_due_at = models.DateTimeField(null=True, blank=True, help_text="By the wall clock.")
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["view"]
+        constraints = [
+            models.UniqueConstraint(fields=["shipment"], condition=Q(closed_at=None), name="one_open_incident")
+        ]
+        indexes = [models.Index(fields=["run_due_at"], condition=Q(closed_at=None), name="incidents_to_sweep")]
+
+    def __str__(self) -> str:
+        return f"Incident on {self.shipment}"
+
+
+class AlarmKind(models.TextChoices):
+    NO_STORE = "no_store", "No usable store"
+    NO_POSITION = "no_position", "No recent position"
+    AGENT_FAILED = "agent_failed", "The agent failed"
+    SILENT = "silent", "Silent tracker"
+    SENSOR_FAULT = "sensor_fault", "Sensor fault"
+
+
+class Alarm(models.Model):
+    """Something that Sentinel cannot put right by itself."""
+
+    shipment = models.ForeignKey(Shipment, models.PROTECT, related_name="alarms")
+    kind = models.CharField(max_length=15, choices=AlarmKind)
+    message = models.TextField()
+    raised_at = models.DateTimeField()
+    seen_at = models.DateTimeField(help_text="When its cause was last seen.")
+    cleared_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["view"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind", "shipment"], condition=Q(cleared_at=None), name="an_alarm_rings_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} on {self.shipment}"

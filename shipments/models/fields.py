@@ -1,0 +1,49 @@
+from typing import Any
+
+import msgspec
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+
+# Wide enough for liquid nitrogen and a logger left in the sun; error codes lie outside.
+COLDEST_C, HOTTEST_C = -200, 150
+
+CODE_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
+validate_code = RegexValidator(
+    rf"\A{CODE_PATTERN}\Z", "Use letters, digits and . _ : - only, starting with a letter or digit."
+)
+
+
+def validate_number(value: float) -> None:
+    if value != value:  # NaN passes every bound.
+        raise ValidationError("Enter a number.")
+
+
+def within(least: float, most: float) -> list[Any]:
+    return [validate_number, MinValueValidator(least), MaxValueValidator(most)]
+
+
+LATITUDE, LONGITUDE, TEMPERATURE = within(-90, 90), within(-180, 180), within(COLDEST_C, HOTTEST_C)
+
+
+class StructField(models.Field):
+    """A typed value from `rules`, stored as JSON text so that the ingest path can read it without the ORM."""
+
+    def __init__(self, *args: Any, holds: Any = Any, **kwargs: Any) -> None:
+        self.holds = holds
+        super().__init__(*args, **{**kwargs, "editable": False})
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def from_db_value(self, value: str | None, *_: Any) -> Any:
+        return self.to_python(value)
+
+    def to_python(self, value: Any) -> Any:
+        return msgspec.json.decode(value, type=self.holds) if isinstance(value, str) else value
+
+    def get_prep_value(self, value: Any) -> str:
+        return msgspec.json.encode(value).decode()
+
+    def value_to_string(self, obj: models.Model) -> str:
+        return self.get_prep_value(self.value_from_object(obj))

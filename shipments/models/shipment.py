@@ -1,0 +1,204 @@
+"""A load, where it is going, and what has become of it."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self
+
+import pgtrigger
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from shipments.models.catalog import Hazard, Product, Warehouse
+from shipments.models.fields import LATITUDE, LONGITUDE, StructField, validate_code, within
+from shipments.rules.geometry import Point
+from shipments.rules.profile import Profile
+from shipments.rules.summary import Exposure
+from shipments.rules.travel import Zone
+
+
+class Journey(models.TextChoices):
+    PLANNED = "planned"
+    IN_TRANSIT = "in_transit", "In transit"
+    REROUTED = "rerouted"
+    STAGED = "staged"
+    DELIVERED = "delivered"
+    CANCELLED = "cancelled"
+
+
+MOVING = [Journey.IN_TRANSIT, Journey.REROUTED]
+WATCHED = [*MOVING, Journey.STAGED]
+
+
+class Condition(models.TextChoices):
+    OK = "ok", "OK"
+    AT_RISK = "at_risk", "At risk"
+    ON_HOLD = "on_hold", "On hold"
+    RELEASED = "released"
+    REJECTED = "rejected"
+
+
+class DiversionStatus(models.TextChoices):
+    EN_ROUTE = "en_route", "En route"
+    DOCKED = "docked"
+    ENDED = "ended"
+
+
+HOLDS_CAPACITY = [DiversionStatus.EN_ROUTE, DiversionStatus.DOCKED]
+
+
+class ShipmentQuerySet(models.QuerySet["Shipment"]):
+    def with_state(self) -> Self:
+        """All that a list shows, in a fixed number of queries and without touching the readings."""
+        diversions = models.Prefetch("diversions", Diversion.objects.select_related("warehouse"))
+        return self.select_related("product").prefetch_related("assignments__device", diversions)
+
+    def lock(self, shipment_id: int) -> "Shipment":
+        """Locks are taken in this order: devices, shipments, warehouses, runs, audit chains."""
+        return self.select_for_update(no_key=True, of=["self"]).get(pk=shipment_id)
+
+
+class Shipment(models.Model):
+    code = models.CharField(max_length=50, unique=True, validators=[validate_code])
+    product = models.ForeignKey(Product, models.PROTECT, related_name="shipments")
+    profile = StructField(holds=Profile, help_text="The product's rules as they stood at departure.")
+    units = models.PositiveIntegerField(validators=within(1, 1_000_000_000))
+    origin_name = models.CharField(max_length=100)
+    origin_lat = models.FloatField(validators=LATITUDE)
+    origin_lng = models.FloatField(validators=LONGITUDE)
+    destination_name = models.CharField(max_length=100)
+    destination_lat = models.FloatField(validators=LATITUDE)
+    destination_lng = models.FloatField(validators=LONGITUDE)
+    journey = models.CharField(max_length=10, choices=Journey, default=Journey.PLANNED, editable=False)
+    condition = models.CharField(max_length=10, choices=Condition, default=Condition.OK, editable=False)
+    hold_reason = models.TextField(blank=True, editable=False)
+    departed_at = models.DateTimeField(null=True, blank=True, editable=False)
+    ended_at = models.DateTimeField(null=True, blank=True, editable=False)
+    simulated = models.BooleanField(default=False, editable=False)
+    simulated_now = models.DateTimeField(null=True, blank=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ShipmentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["add", "change", "view"]
+        permissions = [("run_simulator", "Can start, stop and add simulated shipments")]
+        indexes = [models.Index(fields=["journey", "condition"], name="shipments_by_state")]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(simulated=True, simulated_now__isnull=False) | Q(simulated=False, simulated_now=None),
+                name="only_a_simulation_has_its_own_clock",
+            )
+        ]
+        triggers = [pgtrigger.ReadOnly(name="real_stays_real", fields=["simulated"])]
+
+    def __str__(self) -> str:
+        return self.code
+
+    def get_absolute_url(self) -> str:
+        return reverse("shipment", args=[self.code])
+
+    @property
+    def now(self) -> datetime:
+        return self.simulated_now or timezone.now()
+
+    @property
+    def origin(self) -> Point:
+        return Point(self.origin_lat, self.origin_lng)
+
+    @property
+    def destination(self) -> Point:
+        return Point(self.destination_lat, self.destination_lng)
+
+    @property
+    def origin_place(self) -> dict[str, Any]:
+        return {"name": self.origin_name, **self.origin._asdict()}
+
+    @property
+    def destination_place(self) -> dict[str, Any]:
+        return {"name": self.destination_name, **self.destination._asdict()}
+
+    @property
+    def serials(self) -> list[str]:
+        return [each.device.serial for each in self.assignments.all()]
+
+    @property
+    def diversion(self) -> "Diversion | None":
+        return next((each for each in self.diversions.all() if each.status in HOLDS_CAPACITY), None)
+
+    def exposure(self) -> Exposure:
+        return Exposure.of([each.tally for each in self.assignments.all()], self.profile)
+
+    @cached_property
+    def totals(self) -> Exposure:
+        """For display. Code that changes tallies calls `exposure`."""
+        return self.exposure()
+
+    def route(self) -> "Route":
+        return self.routes.latest("id")
+
+    def hazard_zones(self) -> list[Zone]:
+        hazards = Hazard.objects.filter(active=True, simulated__in={False, self.simulated})
+        return [hazard.zone for hazard in hazards]
+
+
+class Diversion(models.Model):
+    """A load's claim on a store. It holds the store's capacity until it has ended."""
+
+    shipment = models.ForeignKey(Shipment, models.PROTECT, related_name="diversions")
+    warehouse = models.ForeignKey(Warehouse, models.PROTECT, related_name="diversions")
+    run = models.OneToOneField("agents.Run", models.PROTECT, related_name="+")
+    emergency = models.BooleanField()
+    status = models.CharField(max_length=10, choices=DiversionStatus, default=DiversionStatus.EN_ROUTE)
+    reason = models.TextField()
+    ordered_at = models.DateTimeField()
+    since = models.DateTimeField(help_text="The time of the position that it was ordered from.")
+    expected_at = models.DateTimeField()
+    docked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["view"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["shipment"], condition=Q(status__in=HOLDS_CAPACITY), name="one_active_diversion"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.shipment} to {self.warehouse}"
+
+
+class Route(models.Model):
+    """One version of where a truck is told to go. The first is the plan, and the last is in force."""
+
+    shipment = models.ForeignKey(Shipment, models.PROTECT, related_name="routes")
+    diversion = models.OneToOneField(Diversion, models.PROTECT, null=True, blank=True, related_name="route")
+    points = StructField(holds=list[Point])
+    issued_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["view"]
+
+    def __str__(self) -> str:
+        return "Diversion" if self.diversion_id else "Plan"
+
+
+class LifecycleEvent(models.Model):
+    """A change of journey or condition, on the shipment's own clock."""
+
+    shipment = models.ForeignKey(Shipment, models.PROTECT, related_name="events")
+    at = models.DateTimeField()
+    kind = models.CharField(max_length=20)
+    summary = models.TextField()
+    actor = models.CharField(max_length=200)
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["view"]
+
+    def __str__(self) -> str:
+        return self.summary

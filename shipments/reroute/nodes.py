@@ -1,0 +1,159 @@
+"""The steps that are code alone: confirming the trouble, deciding, and acting."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+
+from agents.models import Run
+from agents.steps import Conclusion
+from audit.refusals import Refused
+from shipments import incidents, stores
+from shipments.alarms import RESCUE_ALARMS, clear_alarms, raise_alarm
+from shipments.models import AlarmKind, Journey, Shipment
+from shipments.reroute.state import Situation, State, options_in, situation_in, verdict_in
+from shipments.rules import ranking, travel
+from shipments.rules.exposure import Terms, one_per_instant
+from shipments.rules.forecast import forecast, minutes_until_trip
+from shipments.rules.geometry import distance_km
+from shipments.rules.position import Fix
+from shipments.rules.ranking import Decision, Weights, duration
+from shipments.rules.summary import Exposure
+from shipments.telemetry import storage
+
+HISTORY_S = 3 * 3600
+MOST_READINGS_KEPT = 200
+NEARBY_HAZARD_KM = 100
+RETRY_AFTER = timedelta(minutes=1)
+
+
+def weights() -> Weights:
+    return Weights(settings.ENV.weight_safety, settings.ENV.weight_time, settings.ENV.weight_cost)
+
+
+def sentinel(run: Run, state: State) -> Conclusion:
+    shipment = Shipment.objects.with_state().get(pk=state["shipment_id"])
+    exposure = shipment.exposure()
+    inputs = {"journey": shipment.journey, "now": shipment.now, "exposure": exposure}
+    if reason := _why_not_in_trouble(shipment, exposure):
+        return Conclusion(reason, inputs, {"doubt": "no_trouble"}, confidence=1)
+    if not (exposure.fix and incidents.is_recent(shipment, exposure.fix.at)):
+        reason = "The load is in trouble, but with no recent position no store can be chosen."
+        return Conclusion(reason, inputs, {"doubt": "no_position"}, confidence=1)
+
+    situation = _worst_situation(shipment, exposure.fix)
+    slope, left = situation.outlook.slope_c_per_hour, situation.minutes_left
+    trend = f"{'rising' if slope > 0 else 'falling'} {abs(slope):.1f} °C an hour" if slope else "steady"
+    outcome = "no rule trips before it arrives" if left is None else f"a rule trips in about {duration(left)}"
+    reasoning = (
+        f"Confirmed: the cargo is at {situation.readings[-1].temp_c:g} °C and {trend}; its band is "
+        f"{shipment.profile.min_c:g} to {shipment.profile.max_c:g} °C. At this rate {outcome}."
+    )
+    return Conclusion(reasoning, inputs, {"situation": situation}, confidence=1)
+
+
+def _why_not_in_trouble(shipment: Shipment, exposure: Exposure) -> str | None:
+    if shipment.journey != Journey.IN_TRANSIT:
+        return f"The load is now {shipment.get_journey_display().lower()}, so there is nothing to decide."
+    if not (exposure.troubled and exposure.newest):
+        return "The load is steady in its band again."
+    if not incidents.is_recent(shipment, exposure.newest.at):
+        return "The newest reading is too old to divert a truck on."
+    return None
+
+
+def _worst_situation(shipment: Shipment, fix: Fix) -> Situation:
+    """Each troubled device is forecast alone, and the one with the least time left stands."""
+    zones, profile = shipment.hazard_zones(), shipment.profile
+    ahead = travel.rest_of(shipment.route().points, fix.point)
+    to_go = (
+        travel.driving_minutes(ahead, road_kmh=settings.ENV.truck_speed_kmh, zones=zones) + settings.ENV.docking_minutes
+    )
+    nearby = [zone for zone in zones if distance_km(fix.point, zone.centre) <= zone.radius_km + NEARBY_HAZARD_KM]
+
+    situations = []
+    for assignment in shipment.assignments.all():
+        tally, newest = assignment.tally, assignment.tally.newest
+        if not (tally.troubled and assignment.starts_at and incidents.is_recent(shipment, newest.at)):
+            continue
+        terms = Terms(profile, max(assignment.max_gap_minutes, 5) * 60, assignment.starts_at.timestamp())
+        history = storage.samples_between(assignment.device_id, max(terms.starts_at, newest.at - HISTORY_S), newest.at)
+        readings = one_per_instant(history, profile)
+        readings = readings[:: -(len(readings) // MOST_READINGS_KEPT + 1)][::-1]  # Thinned, keeping the newest.
+        outlook, age = forecast(readings, profile), max(0, shipment.now.timestamp() - newest.at) / 60
+        left = minutes_until_trip(outlook, tally=tally, terms=terms, within_minutes=to_go + age)
+        left = None if left is None else round(max(0, left - age), 1)
+        situations.append(Situation(profile, readings, fix, outlook, left, round(to_go, 1), nearby))
+    return min(situations, key=lambda each: float("inf") if each.minutes_left is None else each.minutes_left)
+
+
+def supervisor(run: Run, state: State) -> Conclusion:
+    situation, options = situation_in(state), options_in(state)
+    terms: dict[str, Any] = {
+        "pick": state["pick"],
+        "weights": weights(),
+        "minutes_left": situation.minutes_left,
+        "minutes_to_go": situation.minutes_to_go,
+    }
+    verdict = ranking.decide(options, **terms)
+    totals = {option.store.code: option.total(weights()) for option in options}
+    return Conclusion(verdict.reason, {**terms, "totals": totals}, {"verdict": verdict}, confidence=1)
+
+
+def execution(run: Run, state: State) -> Conclusion:
+    """Everything may have changed since the first step, so it is all checked again under lock."""
+    shipment = Shipment.objects.lock(state["shipment_id"])
+    exposure = shipment.exposure()
+    inputs = {"journey": shipment.journey, "newest": exposure.newest, "verdict": state.get("verdict")}
+
+    def conclude(reasoning: str, decision: str, summary: str | None = None) -> Conclusion:
+        return Conclusion(reasoning, inputs, {"decision": decision, "summary": summary or reasoning}, confidence=1)
+
+    if reason := _why_not_in_trouble(shipment, exposure):
+        return conclude(f"Nothing was changed. {reason}", Decision.CONTINUE)
+    if "doubt" in state:
+        if state["doubt"] == "no_position":
+            _ring_only(
+                shipment,
+                AlarmKind.NO_POSITION,
+                "The load is in trouble and cannot be located. Call the driver.",
+            )
+        incidents.try_again(shipment, after=RETRY_AFTER)
+        return conclude("The route is unchanged. The load will be looked at again.", Decision.CONTINUE)
+
+    verdict = verdict_in(state)
+    if verdict.stranded:
+        _ring_only(shipment, AlarmKind.NO_STORE, verdict.reason)
+        incidents.try_again(shipment, after=RETRY_AFTER)
+        return conclude("Raised an alarm. The search for a store will be repeated.", Decision.CONTINUE, verdict.reason)
+    if verdict.store is None:
+        clear_alarms(shipment, RESCUE_ALARMS)
+        return conclude(
+            "The route is unchanged. New readings will bring a new assessment.",
+            Decision.CONTINUE,
+            verdict.reason,
+        )
+    try:
+        emergency = verdict.decision == Decision.EMERGENCY
+        stores.divert(
+            shipment,
+            to=verdict.store,
+            fix=situation_in(state).fix,
+            emergency=emergency,
+            reason=verdict.reason,
+            run=run,
+        )
+    except Refused as refusal:
+        incidents.try_again(shipment, after=timedelta())
+        return conclude(f"Not carried out: {refusal} A new run follows.", decision="")
+    clear_alarms(shipment, RESCUE_ALARMS)
+    reasoning = (
+        f"Rechecked the load and the store, reserved {shipment.units:,} units at {verdict.store.name}, "
+        "and issued the new route."
+    )
+    return conclude(reasoning, verdict.decision, verdict.reason)
+
+
+def _ring_only(shipment: Shipment, kind: AlarmKind, message: str) -> None:
+    clear_alarms(shipment, [each for each in RESCUE_ALARMS if each != kind])
+    raise_alarm(shipment, kind, message)

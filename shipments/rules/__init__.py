@@ -1,0 +1,1 @@
+"""The cold chain's rules, as pure functions. Instants are Unix seconds."""

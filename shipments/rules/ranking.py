@@ -1,0 +1,122 @@
+"""Scores the stores, checks a model's pick, and decides."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from shipments.rules.geometry import Point
+
+CLEARLY_WORSE_BY = 0.15
+
+
+class Decision(StrEnum):
+    CONTINUE = "continue_route"
+    REROUTE = "reroute_route"
+    EMERGENCY = "emergency_staging"
+
+
+class Weights(Struct, frozen=True):
+    safety: float
+    time: float
+    cost: float
+
+
+class Candidate(Struct, frozen=True):
+    """A usable store and the trip to it. Minutes include docking."""
+
+    code: str
+    name: str
+    notes: str
+    km: float
+    minutes: float
+    cost: float
+    path: list[Point]
+
+
+class Option(Struct, frozen=True):
+    store: Candidate
+    in_time: bool
+    safety: float
+    time: float
+    cost: float
+
+    def total(self, weights: Weights) -> float:
+        return round(weights.safety * self.safety + weights.time * self.time + weights.cost * self.cost, 3)
+
+
+class Verdict(Struct, frozen=True):
+    decision: Decision
+    reason: str
+    store: Candidate | None = None
+    stranded: bool = False
+    """The load needs a store, and there is none."""
+
+
+def score(candidates: Sequence[Candidate], *, minutes_left: float | None) -> list[Option]:
+    """Each score runs from 0 to 1. Safety is the share of the time left that remains on docking."""
+    quickest = min((each.minutes for each in candidates), default=0)
+    cheapest = min((each.cost for each in candidates), default=0)
+    options = []
+    for each in candidates:
+        safety = 1.0 if minutes_left is None else 1 - _share(each.minutes, minutes_left)
+        time, cost = _share(quickest, each.minutes), _share(cheapest, each.cost)
+        options.append(Option(each, safety > 0, round(safety, 3), round(time, 3), round(cost, 3)))
+    return options
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if part < whole else 1.0
+
+
+def best(options: Sequence[Option], weights: Weights) -> Option:
+    """The highest total among those reached in time, or else the nearest."""
+    if in_time := [each for each in options if each.in_time]:
+        return max(in_time, key=lambda each: (each.total(weights), -each.store.minutes))
+    return min(options, key=lambda each: each.store.minutes)
+
+
+def objection(pick: str, options: Sequence[Option], weights: Weights) -> str | None:
+    """Why a pick cannot stand, if it cannot."""
+    chosen, leader = next((each for each in options if each.store.code == pick), None), best(options, weights)
+    if chosen is None:
+        return "it is not one of the usable stores"
+    if chosen is not leader and not chosen.in_time:
+        return f"it cannot be reached before a rule trips, and {leader.store.code} is nearer"
+    if leader.total(weights) - chosen.total(weights) > CLEARLY_WORSE_BY:
+        return f"it scores {chosen.total(weights):.2f} against {leader.total(weights):.2f} for {leader.store.code}"
+    return None
+
+
+def decide(
+    options: Sequence[Option],
+    *,
+    pick: str | None,
+    weights: Weights,
+    minutes_left: float | None,
+    minutes_to_go: float,
+) -> Verdict:
+    to_go = f"the destination is {duration(minutes_to_go)} away"
+    if minutes_left is None or minutes_left > minutes_to_go:
+        return Verdict(Decision.CONTINUE, f"Carry on: {to_go}, and no rule is forecast to trip before then.")
+    danger = f"A rule trips in about {duration(minutes_left)}" if minutes_left >= 1 else "A rule has run out of time"
+    if not options:
+        return Verdict(Decision.CONTINUE, f"{danger} and {to_go}, but no store is usable.", stranded=True)
+
+    chosen = best(options, weights)
+    if pick and not objection(pick, options, weights):
+        chosen = next(each for each in options if each.store.code == pick)
+    store = chosen.store
+    trip = f"{store.name}, {store.km:.0f} km and {duration(store.minutes)} away"
+    if chosen.in_time:
+        reason = f"{danger} and {to_go}. Divert to {trip}, which scores {chosen.total(weights):.2f}."
+        return Verdict(Decision.REROUTE, reason, store)
+    if store.minutes >= minutes_to_go:
+        return Verdict(Decision.CONTINUE, f"{danger}, but {to_go} and no usable store is nearer.")
+    reason = f"{danger}, before any store can be reached. Limit the damage at the nearest: {trip}."
+    return Verdict(Decision.EMERGENCY, reason, store)
+
+
+def duration(minutes: float) -> str:
+    hours, rest = divmod(round(minutes), 60)
+    return f"{hours} h {rest} min" if hours else f"{rest} min"

@@ -1,0 +1,85 @@
+"""A load's exposure over all its devices: each is judged alone, and the worst one stands."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec import Struct
+
+from shipments.rules.exposure import Sample, Tally
+from shipments.rules.position import Fix
+from shipments.rules.profile import Limit, Profile
+
+SAME_MOMENT_S = 30 * 60
+
+
+class LimitUse(Struct):
+    limit: Limit
+    minutes: float
+    tripped: bool
+
+
+class Exposure(Struct):
+    reading_count: int
+    minutes_above: float
+    minutes_below: float
+    minutes_unknown: float
+    mkt_c: float | None
+    newest: Sample | None
+    fix: Fix | None
+    limits: list[LimitUse]
+    troubled: bool
+    had_excursion: bool
+
+    @classmethod
+    def of(cls, tallies: Sequence[Tally], profile: Profile) -> Self:
+        mkt_c = max((mkt_c for each in tallies if (mkt_c := each.mkt_c) is not None), default=None)
+        worst = worst_now(tallies, profile)
+        return cls(
+            reading_count=sum(each.count for each in tallies),
+            minutes_above=_most_minutes([each.above_s for each in tallies]),
+            minutes_below=_most_minutes([each.below_s for each in tallies]),
+            minutes_unknown=_most_minutes([each.unknown_s for each in tallies]),
+            mkt_c=None if mkt_c is None else round(mkt_c, 3),
+            newest=worst.newest if worst else None,
+            fix=newest_fix(tallies),
+            limits=[
+                LimitUse(
+                    limit,
+                    _most_minutes([each.limit_s[index] for each in tallies]),
+                    any(each.tripped_at[index] is not None for each in tallies),
+                )
+                for index, limit in enumerate(profile.limits)
+            ],
+            troubled=any(each.troubled for each in tallies),
+            had_excursion=any(each.episodes for each in tallies),
+        )
+
+    def why_held(self, profile: Profile, *, delivered: bool) -> str | None:
+        if tripped := [use.limit.label for use in self.limits if use.tripped]:
+            return f"The cargo was {' and '.join(tripped)}."
+        if not delivered:
+            return None
+        outside, tolerated = self.minutes_above + self.minutes_below, profile.tolerated_excursion_minutes
+        if self.had_excursion and (not tolerated or outside > tolerated):
+            return f"It was delivered after an excursion, with {outside:g} min outside its band."
+        if self.minutes_unknown > profile.tolerated_unknown_minutes:
+            return f"It was delivered with {self.minutes_unknown:g} min of unknown temperature."
+        return None if self.reading_count else "It was delivered without a single reading."
+
+
+def newest_fix(tallies: Sequence[Tally]) -> Fix | None:
+    return max((each.fix for each in tallies if each.fix), key=lambda fix: fix.at, default=None)
+
+
+def worst_now(tallies: Sequence[Tally], profile: Profile) -> Tally | None:
+    """Of the devices that are still reporting, the one furthest from the band's middle."""
+    heard = [(each.newest, each) for each in tallies if each.newest]
+    latest = max((sample.at for sample, _ in heard), default=0)
+    current = [(sample, each) for sample, each in heard if latest - sample.at <= SAME_MOMENT_S]
+    if not current:
+        return None
+    return max(current, key=lambda pair: (pair[1].troubled, abs(pair[0].temp_c - profile.middle_c)))[1]
+
+
+def _most_minutes(seconds: list[float]) -> float:
+    return round(max(seconds, default=0) / 60, 2)

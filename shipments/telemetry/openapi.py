@@ -1,0 +1,32 @@
+from typing import Any
+
+import msgspec
+
+from shipments.telemetry import endpoint, payload
+
+
+def describe_route(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Add the telemetry route, which DRF does not serve, from the types that parse and answer it."""
+    (posted, receipt), schemas = msgspec.json.schema_components(
+        [list[payload.PostedReading] | payload.PostedReading, payload.Receipt],
+        ref_template="#/components/schemas/{name}",
+    )
+    result["components"]["schemas"].update(schemas)
+    result["components"]["securitySchemes"]["machineKey"] = {"type": "http", "scheme": "bearer"}
+    result["paths"][endpoint.PATH] = {
+        "post": {
+            "operationId": "telemetry_create",
+            "description": "Store one reading or a list. A bad reading is refused and the rest are stored.",
+            "tags": ["telemetry"],
+            "security": [{"machineKey": []}],
+            "requestBody": {"required": True, "content": {"application/json": {"schema": posted}}},
+            "responses": {
+                "200": {"description": "Committed.", "content": {"application/json": {"schema": receipt}}},
+                "400": {"description": "The body is not JSON."},
+                "401": {"description": "No valid ingest key."},
+                "413": {"description": f"The body is too large, or holds more than {payload.MAX_BATCH:,} readings."},
+                "503": {"description": "Not acknowledged; send it again."},
+            },
+        }
+    }
+    return result

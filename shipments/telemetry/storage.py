@@ -1,0 +1,58 @@
+"""The readings table. Plain SQL: a batch of any size is one statement."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import msgspec
+from django.db import connection
+
+from shipments.clock import instant
+from shipments.rules.exposure import Sample
+
+Key = tuple[int, float, float]
+
+
+def array(numbers: Sequence[Any]) -> str:
+    """A PostgreSQL array literal, which costs half of what adapting a Python list does."""
+    return "{" + msgspec.json.encode(numbers)[1:-1].decode() + "}"
+
+
+def lock_devices(serials: Collection[str]) -> dict[str, tuple[int, bool]]:
+    """Each known serial's id, and whether it is simulated. The lock keeps its assignments from changing."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT serial, id, simulated FROM shipments_device
+               WHERE serial = ANY(ARRAY(SELECT json_array_elements_text(%s))) ORDER BY id FOR NO KEY UPDATE""",
+            [msgspec.json.encode([serial for serial in serials if serial.isprintable()]).decode()],
+        )
+        return {serial: (pk, simulated) for serial, pk, simulated in cursor.fetchall()}
+
+
+def insert(rows: Sequence[tuple[int, Sample]]) -> set[Key] | None:
+    """Store readings by device id. Returns the keys of the new ones, or None if all were new."""
+    if not rows:
+        return None
+    device_ids, samples = zip(*rows, strict=True)
+    columns = zip(*map(msgspec.structs.astuple, samples), strict=True)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """INSERT INTO shipments_reading (device_id, at, temp_c, ambient_c, lat, lng)
+               SELECT device_id, to_timestamp(at), temp_c, ambient_c, lat, lng
+               FROM unnest(%s::int8[], %s::float8[], %s::float8[], %s::float8[], %s::float8[], %s::float8[])
+                    AS posted (device_id, at, temp_c, ambient_c, lat, lng)
+               ON CONFLICT DO NOTHING RETURNING device_id, at, temp_c""",
+            [array(device_ids), *map(array, columns)],
+        )
+        if cursor.rowcount == len(rows):
+            return None
+        return {(device_id, at.timestamp(), temp_c) for device_id, at, temp_c in cursor.fetchall()}
+
+
+def samples_between(device_id: int, start: float, end: float | None) -> list[Sample]:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT extract(epoch FROM at)::float8, temp_c, ambient_c, lat, lng FROM shipments_reading
+               WHERE device_id = %s AND at BETWEEN %s AND %s ORDER BY at""",
+            [device_id, instant(start), "infinity" if end is None else instant(end)],
+        )
+        return [Sample(*row) for row in cursor.fetchall()]

@@ -1,0 +1,130 @@
+"""An assignment as the ingest path handles it: loaded under lock, counted in memory, saved in bulk."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import connection
+
+from shipments.rules.exposure import Findings, Sample, Tally, Terms, one_per_instant
+from shipments.rules.geometry import Point, distance_km
+from shipments.rules.position import Dock
+from shipments.rules.profile import Profile
+from shipments.telemetry import storage
+
+_decode_tally = msgspec.json.Decoder(Tally).decode
+_decode_profile = lru_cache(maxsize=256)(msgspec.json.Decoder(Profile).decode)
+
+# The shipment is locked first, and whoever holds it may change its assignments.
+_SELECT = """
+    SELECT a.id, a.shipment_id, a.device_id, date_part('epoch', a.ends_at), a.tally, a.needs_recount,
+           s.profile, a.max_gap_minutes, date_part('epoch', a.starts_at),
+           s.origin_lat, s.origin_lng, s.destination_lat, s.destination_lng, w.lat, w.lng, date_part('epoch', d.since)
+    FROM shipments_assignment a
+    JOIN shipments_shipment s ON s.id = a.shipment_id
+    LEFT JOIN shipments_diversion d ON d.shipment_id = s.id AND d.status = 'en_route'
+    LEFT JOIN shipments_warehouse w ON w.id = d.warehouse_id
+    WHERE a.starts_at IS NOT NULL AND {}
+    ORDER BY s.id, a.id FOR NO KEY UPDATE OF s, a"""
+
+
+class Track(msgspec.Struct):
+    id: int
+    shipment_id: int
+    device_id: int
+    ends_at: float | None
+    tally: Tally
+    needs_recount: bool
+    terms: Terms
+    findings: Findings | None = None
+    recounted: bool = False
+    was_troubled: bool = False
+
+    def covers(self, at: float) -> bool:
+        return self.terms.starts_at <= at and (self.ends_at is None or at <= self.ends_at)
+
+    def add(self, samples: list[Sample]) -> None:
+        """Count what follows the newest reading. Anything earlier calls for a recount."""
+        newest = self.tally.newest
+        if len(samples) > 1:
+            samples = one_per_instant(samples, self.terms.profile)
+        if self.ends_at is not None:
+            self.needs_recount, samples = True, []
+        elif newest and samples[0].at <= newest.at:
+            self.needs_recount, samples = True, [each for each in samples if each.at > newest.at]
+        self.was_troubled = self.tally.troubled
+        self.findings = self.tally.add(samples, self.terms)
+
+    def recount(self) -> None:
+        stored = storage.samples_between(self.device_id, self.terms.starts_at, self.ends_at)
+        self.tally = Tally.empty(self.terms.profile)
+        self.findings = self.tally.add(one_per_instant(stored, self.terms.profile), self.terms)
+        if self.ends_at is not None:
+            self.tally.close(self.ends_at, self.terms)
+        self.needs_recount, self.recounted = False, True
+
+    @property
+    def needs_review(self) -> bool:
+        """False for a healthy load on its way, which therefore costs no further query."""
+        tally, findings = self.tally, self.findings
+        eventful = findings is not None and (findings.episodes or findings.docked)
+        return bool(eventful or self.recounted or self.was_troubled or tally.troubled or any(tally.tripped_at))
+
+
+def lock_for_devices(device_ids: Collection[int], *, since: float) -> list[Track]:
+    where = "a.device_id = ANY(%s::int8[]) AND (a.ends_at IS NULL OR a.ends_at >= to_timestamp(%s))"
+    return _lock(where, [storage.array(list(device_ids)), since])
+
+
+def lock_for_shipment(shipment_id: int) -> list[Track]:
+    return _lock("s.id = %s", [shipment_id])
+
+
+def _lock(where: str, parameters: list[Any]) -> list[Track]:
+    with connection.cursor() as cursor:
+        cursor.execute(_SELECT.format(where), parameters)
+        return [Track(*row[:4], _decode_tally(row[4]), row[5], _terms(row[6:])) for row in cursor.fetchall()]  # type: ignore[call-arg]
+
+
+@lru_cache(maxsize=50_000)
+def _terms(row: tuple[Any, ...]) -> Terms:
+    (
+        profile,
+        max_gap_minutes,
+        starts_at,
+        from_lat,
+        from_lng,
+        to_lat,
+        to_lng,
+        store_lat,
+        store_lng,
+        diverted_at,
+    ) = row
+    radius_km, docks = settings.ENV.arrival_radius_km, []
+    # On a round trip the first reading would count as the arrival, so a person records it.
+    if distance_km(Point(from_lat, from_lng), Point(to_lat, to_lng)) > 2 * radius_km:
+        docks.append(Dock(to_lat, to_lng, radius_km, starts_at))
+    if diverted_at is not None:
+        docks.append(Dock(store_lat, store_lng, radius_km, diverted_at, is_store=True))
+    return Terms(_decode_profile(profile), max_gap_minutes * 60, starts_at, settings.ENV.trigger_margin_c, tuple(docks))
+
+
+def save(tracks: Collection[Track]) -> None:
+    if not tracks:
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """UPDATE shipments_assignment a
+               SET tally = new.tally, heard_at = to_timestamp(new.heard_at), needs_recount = new.needs_recount
+               FROM ROWS FROM (unnest(%s::int8[]), json_array_elements_text(%s), unnest(%s::float8[]),
+                               unnest(%s::bool[])) AS new (id, tally, heard_at, needs_recount)
+               WHERE a.id = new.id""",
+            [
+                storage.array([each.id for each in tracks]),
+                msgspec.json.encode([each.tally for each in tracks]).decode(),
+                storage.array([each.tally.newest and each.tally.newest.at for each in tracks]),
+                storage.array([each.needs_recount for each in tracks]),
+            ],
+        )

@@ -1,0 +1,33 @@
+from django.urls import include, path, re_path
+from rest_framework.routers import SimpleRouter
+
+from shipments import journeys, views
+from shipments.api import views as api
+from shipments.models.fields import CODE_PATTERN
+
+one_shipment = [
+    path("", views.shipment_page, name="shipment"),
+    path("audit/", views.audit_trail, name="audit_trail"),
+    path("readings/", views.readings, name="readings"),
+    path("depart/", views.record, {"milestone": journeys.depart}, name="depart"),
+    path("dock/", views.record, {"milestone": journeys.record_docking}, name="dock"),
+    path("deliver/", views.record, {"milestone": journeys.record_delivery}, name="deliver"),
+    path("cancel/", views.cancel, name="cancel"),
+]
+urlpatterns = [
+    path("shipments/", views.shipment_list, name="shipments"),
+    re_path(rf"^shipments/(?P<code>{CODE_PATTERN})/", include(one_shipment)),
+    path("new-shipment/", views.new_shipment, name="new_shipment"),
+    path("simulation/start/", views.switch_simulator, {"running": True}, name="start_simulator"),
+    path("simulation/stop/", views.switch_simulator, {"running": False}, name="stop_simulator"),
+    path("simulation/shipments/", views.add_simulated_shipment, name="add_simulated_shipment"),
+]
+
+router = SimpleRouter()
+router.register("shipments", api.ShipmentViewSet)
+router.register("warehouses", api.WarehouseViewSet)
+router.register("hazards", api.HazardViewSet)
+router.register("devices", api.DeviceViewSet)
+router.register("products", api.ProductViewSet)
+router.register("ingest-keys", api.IngestKeyViewSet)
+router.register("simulation", api.SimulationViewSet, basename="simulation")
