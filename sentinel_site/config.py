@@ -1,18 +1,30 @@
 """Every setting that the environment can change, with its default and its bounds."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Provider = Literal["auto", "groq", "anthropic", "rules"]
+URL_FORMS = {
+    "database_url": ({"postgres", "postgresql"}, "postgresql://USER:PASSWORD@HOST:5432/NAME"),
+    "redis_url": ({"redis", "rediss", "unix"}, "redis://HOST:6379/0"),
+}
 
 
 class Config(BaseSettings):
@@ -56,19 +68,14 @@ class Config(BaseSettings):
     sim_cooling_per_hour: PositiveFloat = 1.2
     sim_setpoint_c: float = Field(default=5, ge=-50, le=50)
 
-    @field_validator("database_url")
+    @field_validator("database_url", "redis_url")
     @classmethod
-    def _is_postgresql(cls, url: str | None) -> str | None:
-        if url and not (url.startswith(("postgres://", "postgresql://")) and dj_database_url.parse(url)["NAME"]):
-            raise ValueError("it must look like postgresql://USER:PASSWORD@HOST:5432/NAME")
-        return url
-
-    @field_validator("redis_url")
-    @classmethod
-    def _is_redis(cls, url: str | None) -> str | None:
-        if url and (urlsplit(url).scheme not in {"redis", "rediss", "unix"} or urlsplit(url).port == 0):
-            raise ValueError("it must look like redis://HOST:6379/0, rediss://HOST:6379/0 or unix:///PATH")
-        return url
+    def _is_a_usable_url(cls, url: str | None, field: ValidationInfo) -> str | None:
+        schemes, example = URL_FORMS[str(field.field_name)]
+        with suppress(ValueError):  # Its message would quote a password that was taken for the port.
+            if url is None or (urlsplit(url).scheme in schemes and urlsplit(url).port != 0):
+                return url
+        raise ValueError(f"it must look like {example}, with any special characters percent-encoded")
 
     @model_validator(mode="after")
     def _weights_sum_to_one(self) -> Self:

@@ -1,3 +1,4 @@
+import ssl
 from datetime import timedelta
 from pathlib import Path
 
@@ -125,6 +126,8 @@ CHANNEL_LAYERS = {
 # Background work
 
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://")
+if REDIS_URL.startswith("rediss://"):
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # Celery checks no certificate by default.
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A message is only a nudge and the sweep repeats it, so a sender never waits for a broker that is down.
 CELERY_TASK_PUBLISH_RETRY = False

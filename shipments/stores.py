@@ -99,5 +99,5 @@ def divert(shipment: Shipment, *, to: Candidate, fix: Fix, emergency: bool, reas
         expected_at=expected_at,
     )
     shipment.routes.create(diversion=diversion, points=to.path, issued_at=now)
-    lifecycle.advance(shipment, "rerouted", f"Diverted to {store}. {reason}", at=now, journey=Journey.REROUTED)
+    lifecycle.advance(shipment, "rerouted", f"Diverted to {store}.", at=now, journey=Journey.REROUTED)
     return diversion

@@ -17,7 +17,7 @@ def check_database() -> None:
     try:
         # The pool would hide the cause behind a timeout.
         psycopg.connect(**connection.get_connection_params()).close()
-    except psycopg.Error as error:
+    except (psycopg.Error, ImproperlyConfigured) as error:
         raise ImproperlyConfigured(
             "DATABASE_URL: cannot connect. Start that server or correct the URL, "
             f"or unset it to use the embedded one.\n{error}"

@@ -40,6 +40,11 @@ class InstantField(serializers.DateTimeField):
         return moment
 
 
+class ProductField(serializers.SlugRelatedField):
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(serializers.SlugField().run_validation(data))  # A NUL would fail the query.
+
+
 class AuditedSerializer(serializers.ModelSerializer):
     def create(self, validated_data: dict[str, Any]) -> Any:
         model: Any = self.Meta.model
@@ -101,7 +106,7 @@ class PlaceSerializer(PointSerializer):
 
 
 class ShipmentSerializer(serializers.ModelSerializer):
-    product = serializers.SlugRelatedField("slug", queryset=Product.objects.all())
+    product = ProductField("slug", queryset=Product.objects.all())
     origin = PlaceSerializer(source="origin_place")
     destination = PlaceSerializer(source="destination_place")
     devices = serializers.ListField(

@@ -61,7 +61,8 @@ def score(candidates: Sequence[Candidate], *, minutes_left: float | None) -> lis
     for each in candidates:
         safety = 1.0 if minutes_left is None else 1 - _share(each.minutes, minutes_left)
         time, cost = _share(quickest, each.minutes), _share(cheapest, each.cost)
-        options.append(Option(each, safety > 0, round(safety, 3), round(time, 3), round(cost, 3)))
+        in_time = minutes_left is None or each.minutes < minutes_left
+        options.append(Option(each, in_time, round(safety, 3), round(time, 3), round(cost, 3)))
     return options
 
 

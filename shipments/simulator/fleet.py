@@ -88,7 +88,7 @@ def set_running(running: bool, *, actor: log.Actor) -> None:
 
 def launch_demo_fleet() -> None:
     """The monsoon story and a few other trucks, unless they are still on the road from the last start."""
-    for seed, scenario in enumerate(["uneventful", "silent_tracker", "door_open", "monsoon_flood"]):
+    for seed, scenario in enumerate(["uneventful", "silent_tracker", "dead_compressor", "monsoon_flood"]):
         if not on_the_road().filter(scenario=scenario).exists():
             add_truck(scenario=scenario, seed=seed, actor=log.SYSTEM)
     set_running(True, actor=log.SYSTEM)

@@ -100,7 +100,7 @@ def _convert(loose: Any) -> PostedReading | str:
 def _admit(index: int, posted: PostedReading, batch: Batch, now: float) -> str | None:
     """Add a reading to the batch, or return why not."""
     try:
-        moment = datetime.fromisoformat(posted.at)
+        moment = datetime.fromisoformat(posted.at.upper())
     except ValueError:
         return "`at` is not an ISO 8601 time, such as 2027-01-04T09:30:00+05:30."
     if moment.tzinfo is None:

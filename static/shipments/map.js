@@ -62,7 +62,7 @@ function moveTrucks(current) {
 
 function newTruck(code, position, permanent) {
   return L.circleMarker(position, { radius: 7, color: colour("card"), weight: 2, fillOpacity: 1 })
-    .bindTooltip("", { permanent, direction: "right", offset: [6, 0] })
+    .bindTooltip("", { permanent, direction: "left", offset: [-6, 0] })
     .on("click", () => location.assign(`${element.dataset.shipmentsUrl}${encodeURIComponent(code)}/`))
     .addTo(map);
 }
@@ -73,6 +73,6 @@ function frame(data) {
   const subject = diversion ? "diversion" : "trips";
   const points = diversion ? diversion.points : [...data.routes.flatMap((route) => route.points), ...data.trucks.map((truck) => truck.slice(1, 3))];
   if (framed === subject || !points.length) return;
-  map.fitBounds(points, { padding: [30, 30], maxZoom: 8.5, animate: false });
+  map.fitBounds(points, { padding: [30, 30], maxZoom: 9, animate: false });
   framed = subject;
 }

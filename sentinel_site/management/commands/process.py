@@ -1,6 +1,8 @@
+import warnings
 from typing import Any
 
 import uvicorn
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
@@ -46,6 +48,8 @@ class Command(BaseCommand):
                 ]
             )
         else:
+            # Celery's warning about root is for pickled messages; these are JSON.
+            warnings.filterwarnings("ignore", category=SecurityWarning)
             app.start(
                 ["--quiet", "worker", f"--queues={name}", f"--hostname={name}@%h", "--pool=threads",
                  f"--concurrency={processes.WORKER_THREADS[name]}", f"--loglevel={settings.ENV.log_level}",
