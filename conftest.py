@@ -118,6 +118,7 @@ def page(chromium):
         tab.on("pageerror", problems.append)
         tab.on("console", lambda line: line.type == "error" and problems.append(line.text))
         tab.on("request", lambda sent: "//127.0.0.1:" in sent.url or problems.append(sent.url))
+        tab.problems = problems
         yield tab
         browser.close()
-    assert [each for each in problems if "WebSocket connection" not in str(each)] == []
+    assert problems == []

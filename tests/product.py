@@ -35,7 +35,7 @@ class Product:
         self.home, self.port, self.launcher = Path(tempfile.mkdtemp(prefix="sentinel-e2e-")), free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = os.environ | {"SENTINEL_HOME": str(self.home), "DJANGO_SUPERUSER_PASSWORD": PASSWORD} | settings
-        self.env.pop("DJANGO_SETTINGS_MODULE")
+        self.env.pop("DJANGO_SETTINGS_MODULE", None)
         self.http = httpx.Client(base_url=f"{self.url}/api/v1/", trust_env=False, timeout=30)
 
     def __enter__(self):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from tests.cold_chain import WARMING, minutes_ago, shipment_body, store_body, trace
+from tests.payloads import WARMING, minutes_ago, shipment_body, store_body, trace
 from tests.product import Product, wait_for
 
 
@@ -49,6 +49,8 @@ def test_a_real_trackers_readings_rescue_a_load_on_an_open_page(product, page):
     product.processes("process web")[0].kill()
     expect(page.get_by_text("Connection lost.")).to_be_visible()
     expect(page.get_by_text("Connection lost.")).to_be_hidden(timeout=60_000)
+    assert all("WebSocket" in each or each == "[object Event]" for each in page.problems)
+    page.problems.clear()  # The browser and htmx each log the failed reconnections.
     page.get_by_role("button", name="Record arrival at the store").click()
     expect(page.locator("#status")).to_contain_text("Docked at NEAR store")
 

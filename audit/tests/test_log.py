@@ -34,7 +34,7 @@ def test_each_subject_has_its_own_chain(chain, capsys):
 def test_the_database_refuses_to_change_the_log(chain, statement):
     sql("ALTER TABLE audit_entry ENABLE TRIGGER ALL")
 
-    with pytest.raises(DatabaseError, match="(?i)cannot"):
+    with pytest.raises(DatabaseError, match=r"(?i)cannot"):
         sql(statement)
 
 

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -17,6 +18,7 @@ from filelock import Timeout
 from sentinel_site.launcher import preflight, processes
 from sentinel_site.launcher.supervisor import Program, Supervisor
 
+ROUTINE_OUTPUT = re.compile(rb"^$|Warm shutdown|indicating exit request")
 EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
 
 
@@ -65,9 +67,10 @@ def serve(*, host: str, port: int, greeting: str) -> None:
 
 def _relay(output: IO[bytes]) -> None:
     """supervisord cannot be given the terminal itself: it reopens its output, which fails on a socket."""
-    while chunk := os.read(output.fileno(), 65536):
-        with suppress(OSError):  # Keep draining after the terminal has gone, or the processes would block.
-            os.write(sys.stderr.fileno(), chunk)
+    for line in output:
+        if not ROUTINE_OUTPUT.search(line):
+            with suppress(OSError):  # Keep draining after the terminal has gone, or the processes would block.
+                os.write(sys.stderr.fileno(), line)
 
 
 def _is_healthy(host: str, port: int) -> bool:

@@ -12,18 +12,17 @@ from shipments.rules.exposure import Sample
 Key = tuple[int, float, float]
 
 
-def array(numbers: Sequence[Any]) -> str:
-    """A PostgreSQL array literal, which costs half of what adapting a Python list does."""
-    return "{" + msgspec.json.encode(numbers)[1:-1].decode() + "}"
+def array(values: Sequence[Any]) -> str:
+    """A PostgreSQL array literal of numbers or printable text. It costs half of what adapting a list does."""
+    return "{" + msgspec.json.encode(values)[1:-1].decode() + "}"
 
 
 def lock_devices(serials: Collection[str]) -> dict[str, tuple[int, bool]]:
     """Each known serial's id, and whether it is simulated. The lock keeps its assignments from changing."""
     with connection.cursor() as cursor:
         cursor.execute(
-            """SELECT serial, id, simulated FROM shipments_device
-               WHERE serial = ANY(ARRAY(SELECT json_array_elements_text(%s))) ORDER BY id FOR NO KEY UPDATE""",
-            [msgspec.json.encode([serial for serial in serials if serial.isprintable()]).decode()],
+            "SELECT serial, id, simulated FROM shipments_device WHERE serial = ANY(%s) ORDER BY id FOR NO KEY UPDATE",
+            [array([serial for serial in serials if serial.isprintable()])],
         )
         return {serial: (pk, simulated) for serial, pk, simulated in cursor.fetchall()}
 

@@ -2,17 +2,8 @@ import pytest
 
 from audit import log
 from shipments.models import Device, IngestKey, Shipment, Warehouse
-from tests.cold_chain import (
-    MUMBAI,
-    WARMING,
-    add_shipment,
-    add_store,
-    minutes_ago,
-    report,
-    shipment_body,
-    store_body,
-    work,
-)
+from tests.cold_chain import add_shipment, add_store, report, work
+from tests.payloads import MUMBAI, WARMING, minutes_ago, shipment_body, store_body
 
 pytestmark = pytest.mark.usefixtures("vaccine")
 

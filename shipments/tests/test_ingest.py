@@ -8,7 +8,8 @@ from agents.models import Run
 from shipments import journeys
 from shipments.models import Excursion, Reading
 from shipments.telemetry import health, ingest
-from tests.cold_chain import add_shipment, minutes_ago, post, reload, report, trace
+from tests.cold_chain import add_shipment, post, reload, report
+from tests.payloads import minutes_ago, trace
 from tests.racing import race
 
 

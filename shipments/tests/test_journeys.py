@@ -4,7 +4,8 @@ from django.core.exceptions import ValidationError
 from audit.refusals import Refused
 from shipments import journeys
 from shipments.models import Excursion
-from tests.cold_chain import BENGALURU, MUMBAI, add_shipment, minutes_ago, post, reload, report, trace
+from tests.cold_chain import add_shipment, post, reload, report
+from tests.payloads import BENGALURU, MUMBAI, minutes_ago, trace
 
 LAST_MILE = {"lat": 13.0, "lng": 77.5}
 AT_THE_DOOR = {"lat": BENGALURU["lat"], "lng": BENGALURU["lng"]}

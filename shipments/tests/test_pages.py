@@ -10,12 +10,14 @@ from agents.models import Run
 from audit import log
 from shipments import drawing
 from shipments.models import IngestKey, Shipment
-from tests.cold_chain import WARMING, add_shipment, add_store, reload, report, work
+from tests.cold_chain import add_shipment, add_store, reload, report, work
+from tests.payloads import WARMING
 
 PAGES = ["/", "/shipments/", "/shipments/LOAD/", "/shipments/LOAD/audit/", "/shipments/LOAD/readings/"]
 NEW_SHIPMENT = {
     "code": "NEW", "units": 5, "devices": "T1, T2", "departs_now": "on",
-    "origin_name": "A", "origin_lat": 1, "origin_lng": 1, "destination_name": "B", "destination_lat": 2, "destination_lng": 2,
+    "origin_name": "A", "origin_lat": 1, "origin_lng": 1,
+    "destination_name": "B", "destination_lat": 2, "destination_lng": 2,
 }  # fmt: skip
 
 

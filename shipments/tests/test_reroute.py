@@ -9,7 +9,8 @@ from agents.models import Run
 from audit import log
 from shipments import incidents, journeys, stores
 from shipments.models import Diversion, Hazard, Incident
-from tests.cold_chain import ON_THE_ROAD, WARMING, add_shipment, add_store, reload, report, work
+from tests.cold_chain import add_shipment, add_store, reload, report, work
+from tests.payloads import ON_THE_ROAD, WARMING
 from tests.racing import race
 
 ASSESSMENT = {"reasoning": "The compressor has failed.", "risk": "high", "cause": "cooling_failure", "confidence": 0.9}

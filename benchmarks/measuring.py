@@ -1,0 +1,62 @@
+"""What the benchmarks share: a load generator and a way to report."""
+
+import asyncio
+import json
+import re
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tests.product import PASSWORD, Product
+
+
+def report(name: str, figure: str) -> None:
+    print(f"{name:<58} {figure}", flush=True)
+
+
+def spread(milliseconds: list[float]) -> str:
+    slowest = statistics.quantiles(milliseconds, n=20, method="inclusive")[-1]
+    return f"median {statistics.median(milliseconds):.0f} ms, p95 {slowest:.0f} ms"
+
+
+def time_ms(call: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    call()
+    return (time.perf_counter() - started) * 1000
+
+
+def time_pages(product: Product, paths: list[str]) -> None:
+    http = product.http
+    token = http.get(f"{product.url}/login/").cookies["csrftoken"]
+    http.post(f"{product.url}/login/", data={"username": "boss", "password": PASSWORD, "csrfmiddlewaretoken": token})
+    for path in paths:
+        times = [time_ms(lambda path=path: http.get(product.url + path).raise_for_status()) for _ in range(21)]
+        report(f"GET {path}", spread(times[1:]))
+
+
+def flood(product: Product, path: str, key: str, lanes: list[Iterator[Any]], seconds: float) -> tuple[int, float]:
+    """Keep one request in flight for each lane. Returns how many succeeded, and in how long."""
+    started = time.perf_counter()
+
+    async def drive(bodies: Iterator[Any]) -> int:
+        reader, writer = await asyncio.open_connection("127.0.0.1", product.port)
+        done = 0
+        for content in bodies:
+            body = content if isinstance(content, bytes) else json.dumps(content).encode()
+            head = f"POST /api/v1/{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\n"
+            writer.write(f"{head}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
+            answer = await reader.readuntil(b"\r\n\r\n")
+            answer += await reader.readexactly(int(re.findall(rb"(?i)content-length: (\d+)", answer)[0]))
+            if not answer.startswith(b"HTTP/1.1 2"):
+                raise RuntimeError(answer[:1000])
+            done += 1
+            if time.perf_counter() - started > seconds:
+                break
+        writer.close()
+        return done
+
+    async def drive_all() -> int:
+        return sum(await asyncio.gather(*map(drive, lanes)))
+
+    return asyncio.run(drive_all()), time.perf_counter() - started
