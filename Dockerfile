@@ -8,6 +8,7 @@ COPY . .
 RUN uv sync --locked --no-dev --no-editable
 
 FROM python:3.11-slim
+RUN apt-get update && apt-get install -y --no-install-recommends chromium && rm -rf /var/lib/apt/lists/*
 RUN useradd --system sentinel && install -d -o sentinel -m 700 /data
 COPY --from=build /opt/sentinel /opt/sentinel
 ENV PATH=/opt/sentinel/bin:$PATH SENTINEL_HOME=/data

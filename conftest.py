@@ -1,5 +1,4 @@
 import os
-import shutil
 from importlib import import_module
 
 import pytest
@@ -11,6 +10,7 @@ from hypothesis import settings as hypothesis
 from playwright.sync_api import sync_playwright
 from rest_framework.test import APIClient
 
+from secops.consoles.browser import QUIET, find_chromium
 from sentinel_site.accounts.models import User
 from sentinel_site.launcher import embedded, preflight
 from shipments.models import Product
@@ -18,15 +18,6 @@ from tests.model_server import ModelServer
 
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.load_profile("seeded")
-
-QUIET_CHROMIUM = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -105,7 +96,7 @@ def model(request, configure, monkeypatch):
 
 @pytest.fixture
 def chromium():
-    return shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not on PATH")
+    return find_chromium() or pytest.skip("Chromium is not on PATH")
 
 
 @pytest.fixture
@@ -113,7 +104,7 @@ def page(chromium):
     """A browser tab. The test fails if a page logs an error or asks another host for anything."""
     problems = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         tab = browser.new_page(viewport={"width": 1400, "height": 900})
         tab.on("pageerror", problems.append)
         tab.on("console", lambda line: line.type == "error" and problems.append(line.text))

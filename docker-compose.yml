@@ -6,8 +6,9 @@ x-sentinel: &sentinel
   env_file:
     - path: .env
       required: false
-  environment: &environment
+  environment:
     SENTINEL_HOME: /data
+    SENTINEL_ALLOWED_HOSTS: web,${SENTINEL_ALLOWED_HOSTS:-}
     # The database listens on a socket in a volume and on no network, so there is no password to publish.
     DATABASE_URL: postgresql://sentinel@%2Fvar%2Frun%2Fpostgresql/sentinel
     REDIS_URL: redis://valkey:6379/0
@@ -69,6 +70,20 @@ services:
     command: [process, reroute]
     healthcheck: {<<: *health, test: [CMD, sentinel, process, reroute, --check]}
 
+  triage:
+    <<: *sentinel
+    command: [process, triage]
+    healthcheck: {<<: *health, test: [CMD, sentinel, process, triage, --check]}
+
+  remediation:
+    <<: *sentinel
+    command: [process, remediation]
+    env_file:
+      - {path: .env, required: false}
+      # The SENTINEL_WRITE_ credentials go here, so that no other container has them.
+      - {path: .env.write, required: false}
+    healthcheck: {<<: *health, test: [CMD, sentinel, process, remediation, --check]}
+
   housekeeping:
     <<: *sentinel
     command: [process, housekeeping]
@@ -79,7 +94,18 @@ services:
     command: [process, beat]
     healthcheck: {<<: *health, test: [CMD, sentinel, process, beat, --check]}
 
+  grafana:
+    image: grafana/grafana:12.0.0
+    profiles: [grafana]
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    volumes: ["grafana:/var/lib/grafana"]
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:3000/api/health"]
+
 volumes:
+  grafana:
   data:
   postgres:
   postgres-socket:

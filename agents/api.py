@@ -9,8 +9,9 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents import approvals, workflows
+from agents import approvals, usage, workflows
 from agents.models import Action, Approval, Run, Step
+from audit.api import validated
 
 
 class StepSerializer(serializers.ModelSerializer):
@@ -19,8 +20,21 @@ class StepSerializer(serializers.ModelSerializer):
         exclude = ["id", "run"]
 
 
+class UsageSerializer(serializers.Serializer):
+    tokens_in = serializers.IntegerField()
+    tokens_out = serializers.IntegerField()
+    cost_usd = serializers.FloatField()
+    seconds = serializers.FloatField()
+    turns = serializers.IntegerField()
+    model_turns = serializers.IntegerField()
+
+    def get_attribute(self, run: Run) -> usage.Usage:
+        return usage.of_run(run)
+
+
 class RunSerializer(serializers.ModelSerializer):
     decision = serializers.SerializerMethodField()
+    usage = UsageSerializer(read_only=True)
     steps = StepSerializer(many=True)
 
     class Meta:
@@ -34,6 +48,7 @@ class RunSerializer(serializers.ModelSerializer):
             "started_by",
             "created_at",
             "ended_at",
+            "usage",
             "steps",
         ]
 
@@ -104,10 +119,9 @@ class ApprovalViewSet(VisibleRunsViewSet):
     @action(detail=True, methods=["post"])
     def decision(self, request: Request, **_: Any) -> Response:
         """Approve or reject. A late decision or a wrong digest gets 409."""
-        form = DecisionSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        approve = form.validated_data.pop("decision") == "approve"
-        decided = approvals.decide(self.get_object(), approve=approve, user=request.user, **form.validated_data)
+        values = validated(DecisionSerializer, request)
+        approve = values.pop("decision") == "approve"
+        decided = approvals.decide(self.get_object(), approve=approve, user=request.user, **values)
         return Response(ApprovalSerializer(decided).data)
 
 

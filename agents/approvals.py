@@ -40,7 +40,8 @@ def propose(run: Run, *, action: str, target: str, parameters: dict, system: str
 
 
 def decide(approval: Approval, *, approve: bool, digest: str, reason: str, user: Any) -> Approval:
-    if not user.has_perm(workflows.get(approval.run.kind).decide_permission):
+    workflow = workflows.get(approval.run.kind)
+    if not user.has_perm(workflow.decide_permission):
         raise PermissionDenied("You may not decide this.")
     with transaction.atomic():
         approval = _lock(approval)
@@ -50,16 +51,27 @@ def decide(approval: Approval, *, approve: bool, digest: str, reason: str, user:
             raise Refused("This proposal has expired.")
         if digest != approval.digest:
             raise Refused("The digest is not this proposal's. Reload it and decide again.")
+        if approve:
+            workflow.check_approver(approval, user)
         _settle(approval, ApprovalStatus.APPROVED if approve else ApprovalStatus.REJECTED, user, reason)
     return approval
 
 
 def expire_overdue() -> None:
     for overdue in Approval.objects.filter(status=ApprovalStatus.PENDING, expires_at__lte=timezone.now()):
-        with transaction.atomic():
-            approval = _lock(overdue)
-            if approval.status == ApprovalStatus.PENDING:
-                _settle(approval, ApprovalStatus.EXPIRED, log.SYSTEM, "Nobody decided in time.")
+        _settle_if_pending(overdue, ApprovalStatus.EXPIRED, log.SYSTEM, "Nobody decided in time.")
+
+
+def withdraw(run: Run, reason: str, *, actor: log.Actor = log.SYSTEM) -> None:
+    for pending in run.approvals.filter(status=ApprovalStatus.PENDING):
+        _settle_if_pending(pending, ApprovalStatus.WITHDRAWN, actor, reason)
+
+
+def _settle_if_pending(approval: Approval, status: ApprovalStatus, actor: log.Actor, reason: str) -> None:
+    with transaction.atomic():
+        approval = _lock(approval)
+        if approval.status == ApprovalStatus.PENDING:
+            _settle(approval, status, actor, reason)
 
 
 def _lock(approval: Approval) -> Approval:

@@ -44,6 +44,7 @@ class Run(models.Model):
         ]
         indexes = [
             models.Index(fields=["subject", "id"], name="runs_of_subject"),
+            models.Index(fields=["kind", "created_at"], name="recent_runs"),
             models.Index(fields=["due_at"], condition=Q(status__in=WORKABLE), name="runs_to_sweep"),
         ]
 
@@ -76,6 +77,7 @@ class Step(models.Model):
     raw_output = models.TextField(blank=True)
     tokens_in = models.PositiveIntegerField(default=0)
     tokens_out = models.PositiveIntegerField(default=0)
+    cost_usd = models.FloatField(default=0, help_text="At the prices in the settings.")
     duration_ms = models.PositiveIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -83,6 +85,7 @@ class Step(models.Model):
         ordering = ["run_id", "position"]
         default_permissions = ["view"]
         constraints = [models.UniqueConstraint(fields=["run", "position"], name="a_step_happens_once")]
+        indexes = [models.Index(fields=["created_at"], condition=Q(cost_usd__gt=0), name="steps_that_cost_money")]
         triggers = [pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)]
 
     def __str__(self) -> str:
@@ -94,6 +97,7 @@ class ApprovalStatus(models.TextChoices):
     APPROVED = "approved"
     REJECTED = "rejected"
     EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
 
 
 class Approval(models.Model):
@@ -127,7 +131,7 @@ class Approval(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.action} {self.target}"
+        return f"{self.action.replace('_', ' ')} {self.target}"
 
     def compute_digest(self) -> str:
         what = [self.action, self.target, self.parameters, self.system, self.system_digest]

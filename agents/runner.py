@@ -5,9 +5,10 @@ from typing import Any
 
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.types import Command
+from psycopg import Connection
 
 from agents import checkpoints, runs, workflows
-from agents.models import ApprovalStatus, Run
+from agents.models import ApprovalStatus, Run, RunStatus
 
 logger = logging.getLogger(__name__)
 
@@ -17,9 +18,7 @@ RUN_LOCKS = 1  # The first half of a two-part advisory lock key.
 
 def advance(run_id: int, *, queue: str) -> None:
     with checkpoints.connect() as link:
-        # LangGraph takes no lock. This one lives and dies with the connection that writes checkpoints.
-        lock = link.execute("SELECT pg_try_advisory_lock(%s, %s) AS held", [RUN_LOCKS, run_id % 2**31])
-        if not next(lock)["held"]:
+        if not _try_lock(link, run_id):
             return
         try:
             if run := runs.begin_attempt(run_id, queue=queue):
@@ -27,6 +26,14 @@ def advance(run_id: int, *, queue: str) -> None:
         finally:
             if not link.broken:
                 link.execute("SELECT pg_advisory_unlock_all()")  # Closing would release it a moment too late.
+    # A decision that came while the lock was held sent its message in vain.
+    if woken := Run.objects.filter(pk=run_id, status=RunStatus.QUEUED, attempts=0).first():
+        runs.nudge(woken)
+
+
+def _try_lock(link: Connection[Any], run_id: int) -> bool:
+    """LangGraph takes no lock. This one lives and dies with the connection that writes the checkpoints."""
+    return bool(next(link.execute("SELECT pg_try_advisory_lock(%s, %s) AS held", [RUN_LOCKS, run_id % 2**31]))["held"])
 
 
 def _attempt(run: Run, saver: PostgresSaver) -> None:

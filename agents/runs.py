@@ -24,14 +24,14 @@ def runs_about(about: models.Model) -> models.QuerySet[Run]:
     return Run.objects.filter(subject=log.subject_of(about))
 
 
-def has_open_run(about: models.Model) -> bool:
-    return runs_about(about).filter(status__in=OPEN).exists()
+def has_open_run(about: models.Model, kind: str) -> bool:
+    return runs_about(about).filter(kind=kind, status__in=OPEN).exists()
 
 
 def start_run(*, kind: str, about: models.Model, why: str, actor: log.Actor = log.SYSTEM, **state: Any) -> Run:
     """Queue a run in the caller's transaction, which must hold the subject's row lock."""
-    if has_open_run(about):
-        raise Refused(f"A run for {about} is already under way.")
+    if has_open_run(about, kind):
+        raise Refused(f"A {kind} run for {about} is already under way.")
     run = Run.objects.create(
         kind=kind,
         subject=log.subject_of(about),

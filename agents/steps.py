@@ -27,6 +27,10 @@ class Conclusion:
     consultation: Consultation | None = None
 
 
+def current_run(config: RunnableConfig) -> Run:
+    return Run.objects.get(pk=config["configurable"]["thread_id"])
+
+
 def step(think: Callable[[Run, Any], Conclusion], *, atomic: bool = False) -> Callable[..., Any]:
     """A node whose work is done once, even if its worker dies before the checkpoint.
 
@@ -34,7 +38,7 @@ def step(think: Callable[[Run, Any], Conclusion], *, atomic: bool = False) -> Ca
     """
 
     def node(state: Any, config: RunnableConfig) -> Any:
-        run, metadata = Run.objects.get(pk=config["configurable"]["thread_id"]), config["metadata"]
+        run, metadata = current_run(config), config["metadata"]
         if done := run.steps.filter(position=metadata["langgraph_step"]).first():
             return done.output
         started = time.monotonic()
@@ -59,7 +63,7 @@ def _store(step: Step, conclusion: Conclusion) -> None:
         step.source = "rules" if asked.failure else "model"
         step.model, step.raw_output = asked.model, asked.raw_output
         step.fallback_reason, step.overruled = asked.failure, asked.overruled
-        step.tokens_in, step.tokens_out = asked.tokens_in, asked.tokens_out
+        step.tokens_in, step.tokens_out, step.cost_usd = asked.tokens_in, asked.tokens_out, asked.cost_usd
     with transaction.atomic(savepoint=False):
         step.save()
         log.record(
@@ -71,6 +75,6 @@ def _store(step: Step, conclusion: Conclusion) -> None:
             model=step.model,
             fallback_reason=step.fallback_reason,
             overruled=step.overruled,
-            output=step.output,
+            output={name: value for name, value in step.output.items() if name != "transcript"},
             inputs_sha256=hashlib.sha256(canonical_json(step.inputs).encode()).hexdigest(),
         )

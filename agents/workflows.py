@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Model
 from django.utils.module_loading import import_string
 
-from agents.models import Run
+from agents.models import Approval, Run
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Workflow:
     on_failure: Callable[[Run], None] = lambda run: None
     """Called once when a run has used up its attempts."""
     queue_after_approval: str | None = None
+    check_approver: Callable[[Approval, Any], None] = lambda approval, user: None
+    """Raises if this user may not approve this proposal now."""
 
     def build_graph(self) -> Any:
         return import_string(self.graph_builder)()
@@ -48,3 +50,7 @@ def kinds_visible_to(user: Any) -> list[str]:
 
 def subject_of(run: Run) -> Any:
     return get(run.kind).about._default_manager.get(pk=run.subject.partition(":")[2])
+
+
+def every() -> list[Workflow]:
+    return list(_registered.values())

@@ -25,6 +25,10 @@ class ReadOnly:
 class AuditedAdmin(admin.ModelAdmin):
     """Logs old and new values, for the record and its inlines."""
 
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # A superuser passes every check, even for a record that is meant to be switched off and kept.
+        return "delete" in self.opts.default_permissions and super().has_delete_permission(request, obj)
+
     def save_model(self, request: HttpRequest, obj: Any, form: ModelForm, change: bool) -> None:
         changes.save(obj, actor=request.user)
 

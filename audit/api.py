@@ -1,7 +1,12 @@
 from typing import Any
 
-from rest_framework import serializers
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
+from audit import changes
 from audit.models import Entry
 
 
@@ -21,3 +26,26 @@ class KeyHolderSerializer(serializers.ModelSerializer):
         holder = model(**validated_data)
         holder.key = holder.issue_key(actor=self.context["request"].user)
         return holder
+
+
+class KeyHolderViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
+    lookup_value_regex = r"\d{1,18}"
+
+    @property
+    def needs(self) -> str | None:
+        options = self.get_queryset().model._meta
+        return f"{options.app_label}.change_{options.model_name}" if self.action == "revoke" else None
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def revoke(self, request: Request, **_: Any) -> Response:
+        holder = self.get_object()
+        holder.active = False
+        changes.save(holder, actor=request.user)
+        return Response(self.get_serializer(holder).data)
+
+
+def validated(serializer: type[serializers.BaseSerializer], request: Request) -> Any:
+    form = serializer(data=request.data)
+    form.is_valid(raise_exception=True)
+    return form.validated_data

@@ -7,7 +7,7 @@ from audit import log
 
 
 def save(instance: models.Model, *, actor: log.Actor) -> None:
-    """Validate and save a catalogue record, and log its old and new values."""
+    """Validate and save a catalogue record, and log its old and new values, except those of its `secret_fields`."""
     model = type(instance)
     with transaction.atomic():
         stored = model._default_manager.select_for_update(no_key=True).filter(pk=instance.pk).first()
@@ -15,7 +15,7 @@ def save(instance: models.Model, *, actor: log.Actor) -> None:
         instance.save()
         old: dict[str, Any] = model_to_dict(stored) if stored else {}
         changes = {
-            name: {"old": old.get(name), "new": value}
+            name: "changed" if name in getattr(model, "secret_fields", ()) else {"old": old.get(name), "new": value}
             for name, value in model_to_dict(instance).items()
             if old.get(name) != value
         }

@@ -1,5 +1,6 @@
 """Writing and reading the audit log."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser
@@ -28,19 +29,25 @@ def record(about: models.Model | str, action: str, summary: str, /, *, actor: Ac
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"audit:{subject}"])
         sequence, previous_hash = trail(subject).values_list("sequence", "hash").last() or (0, "")
-        entry = Entry(
-            subject=subject,
-            sequence=sequence + 1,
-            at=timezone.now(),
-            actor=str(actor),
-            action=action,
-            summary=summary,
-            details_json=canonical_json(details),
-            previous_hash=previous_hash,
+        entry = _sealed(
+            Entry(subject=subject, sequence=sequence + 1, previous_hash=previous_hash), actor, action, summary, details
         )
-        entry.hash = entry.compute_hash()
         entry.save()
         transaction.on_commit(lambda: recorded.send_robust(Entry, entry=entry))
+    return entry
+
+
+def begin_chains(facts: Iterable[tuple[models.Model, str, str, dict[str, Any]]]) -> None:
+    """The first entries of many subjects that this transaction has created, so that nobody else can know them yet."""
+    entries = [_sealed(Entry(subject=subject_of(about), sequence=1), SYSTEM, *fact) for about, *fact in facts]  # type: ignore[arg-type]
+    if Entry.objects.bulk_create(entries, batch_size=500):
+        transaction.on_commit(lambda: recorded.send_robust(Entry, entry=entries[-1]))
+
+
+def _sealed(entry: Entry, actor: Actor, action: str, summary: str, details: dict[str, Any]) -> Entry:
+    entry.at, entry.actor, entry.action, entry.summary = timezone.now(), str(actor), action, summary
+    entry.details_json = canonical_json(details)
+    entry.hash = entry.compute_hash()
     return entry
 
 

@@ -11,16 +11,16 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 from dotenv import load_dotenv
 
-from sentinel_site.launcher import embedded, preflight
+from sentinel_site.launcher import embedded, preflight, processes
 from sentinel_site.launcher.home import default_folder
 
-NEEDS_NO_DATABASE = {"check", "diffsettings", "findstatic", "spectacular"}
+NEEDS_NO_DATABASE = {"check", "diffsettings", "findstatic", "graphs", "spectacular"}
 MANAGES_THE_SCHEMA = {"makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:
     command = sys.argv[1] if sys.argv[1:] else "help"
-    load_dotenv(".env")
+    _load_environment(may_write=command in {"up", "demo"} or sys.argv[1:3] == ["process", processes.WRITER])
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sentinel_site.settings")
     if command == "demo" and not os.environ.get("SENTINEL_HOME"):
         os.environ["SENTINEL_HOME"] = str(default_folder("demo"))
@@ -41,6 +41,14 @@ def main() -> None:
         sys.exit(f"Sentinel cannot start.\n{error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _load_environment(*, may_write: bool) -> None:
+    """Write credentials are kept only by the remediation worker and the launcher that hands them to it."""
+    load_dotenv(".env")
+    for name in list(os.environ):
+        if name.startswith(processes.WRITE_CREDENTIALS) and not may_write:
+            del os.environ[name]
 
 
 def _needs_database(command: str) -> bool:

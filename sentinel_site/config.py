@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import (
     Field,
+    NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -50,6 +51,20 @@ class Config(BaseSettings):
     anthropic_model: str = "claude-sonnet-5-6"
     reroute_provider: Provider = "auto"
     model_deadline_seconds: PositiveFloat = 10
+    groq_usd_in: NonNegativeFloat = 0.15
+    groq_usd_out: NonNegativeFloat = 0.6
+    anthropic_usd_in: NonNegativeFloat = 3
+    anthropic_usd_out: NonNegativeFloat = 15
+
+    triage_provider: Provider = "auto"
+    triage_max_turns: int = Field(default=8, ge=1, le=25)
+    triage_max_tokens: PositiveInt = 200_000
+    triage_max_seconds: PositiveFloat = 300
+    triage_daily_usd: NonNegativeFloat = 10
+    unasked_runs_per_hour: int = Field(default=20, ge=0)
+    browser: str = ""
+    demo_url: str = ""
+    demo_write_digest: str = ""
     approval_minutes: PositiveFloat = 240
 
     weight_safety: Share = 0.5
@@ -88,8 +103,9 @@ class Config(BaseSettings):
 
     @model_validator(mode="after")
     def _chosen_provider_has_a_key(self) -> Self:
-        if {"groq": self.groq_api_key, "anthropic": self.anthropic_api_key}.get(self.reroute_provider) == "":
-            raise ValueError(f"SENTINEL_REROUTE_PROVIDER needs {self.reroute_provider.upper()}_API_KEY")
+        for graph, provider in {"REROUTE": self.reroute_provider, "TRIAGE": self.triage_provider}.items():
+            if {"groq": self.groq_api_key, "anthropic": self.anthropic_api_key}.get(provider) == "":
+                raise ValueError(f"SENTINEL_{graph}_PROVIDER needs {provider.upper()}_API_KEY")
         return self
 
 

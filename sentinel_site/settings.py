@@ -28,6 +28,7 @@ INSTALLED_APPS = [
     "sentinel_site.accounts",
     "sentinel_site.live",
     "shipments",
+    "secops",
     "agents",
     "audit",
     "django.contrib.admin",
@@ -35,6 +36,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
+    "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "axes",
@@ -142,8 +144,9 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in {
         "sentinel_site.tasks.note_beat": 2,
         "agents.tasks.sweep": 2,
+        "secops.tasks.sweep": 2,
         "shipments.tasks.sweep": 2,
-        "shipments.tasks.listen_for_silence": 10,
+        "shipments.tasks.patrol": 10,
         "shipments.tasks.tick_simulator": ENV.sim_tick_seconds,
     }.items()
 }

@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework_simplejwt.views import TokenObtainPairView, TokenRefreshView
 
 import agents.urls
+import secops.urls
 import shipments.urls
 from sentinel_site import health, views
 
@@ -13,11 +14,13 @@ api = [
     path("auth/token/refresh/", TokenRefreshView.as_view()),
     path("schema/", SpectacularAPIView.as_view()),
     *shipments.urls.router.urls,
+    *secops.urls.api_urls,
     *agents.urls.router.urls,
 ]
 urlpatterns = [
     path("", views.overview, name="overview"),
     path("", include(shipments.urls)),
+    path("", include(secops.urls)),
     path("", include(agents.urls)),
     path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),

@@ -6,10 +6,11 @@ from shipments.models import AlarmKind, Shipment
 RESCUE_ALARMS = [AlarmKind.NO_STORE, AlarmKind.NO_POSITION, AlarmKind.AGENT_FAILED]
 
 
-def raise_alarm(shipment: Shipment, kind: AlarmKind, message: str) -> None:
+def raise_alarm(shipment: Shipment, kind: AlarmKind, message: str, *, device_id: int | None = None) -> None:
     now = shipment.now
-    if not shipment.alarms.filter(kind=kind, cleared_at=None).update(message=message, seen_at=now):
-        shipment.alarms.create(kind=kind, message=message, raised_at=now, seen_at=now)
+    cause = {"message": message, "device_id": device_id, "seen_at": now}
+    if not shipment.alarms.filter(kind=kind, cleared_at=None).update(**cause):
+        shipment.alarms.create(kind=kind, raised_at=now, **cause)
         log.record(shipment, "alarm.raised", f"{kind.label}. {message}", kind=kind)
 
 

@@ -30,12 +30,12 @@ def follow(shipment: Shipment, exposure: Exposure) -> None:
         if incident:
             _close(shipment, incident)
         return
-    if not is_recent(shipment, newest.at):
+    if not (exposure.troubled_now and is_recent(shipment, newest.at)):
         return
     at = instant(newest.at)
     if incident is None:
         incident = Incident(shipment=shipment, opened_at=at)
-        log.record(shipment, "incident.opened", f"Trouble: the cargo is at {newest.temp_c:g} °C.", reading=newest)
+        log.record(shipment, "incident.opened", f"Trouble: the cargo is at {newest.temp_c:.2f} °C.", reading=newest)
     elif shipment.journey == Journey.REROUTED or (
         at - incident.assessed_at < REASSESS_AFTER and abs(newest.temp_c - incident.assessed_c) < REASSESS_ON_CHANGE_C
     ):
@@ -69,12 +69,12 @@ def start_due_runs() -> None:
 
 
 def _start_run(shipment: Shipment, incident: Incident) -> None:
-    if runs.has_open_run(shipment):
+    if runs.has_open_run(shipment, RUN_KIND):
         return  # It stays due, and the sweep starts it when the open run has ended.
     incident.run_due_at = None
     incident.save(update_fields=["run_due_at"])
     if shipment.journey == Journey.IN_TRANSIT:
-        why = f"Asked the reroute agent about {incident.assessed_c:g} °C."
+        why = f"Asked the reroute agent about {incident.assessed_c:.2f} °C."
         runs.start_run(kind=RUN_KIND, about=shipment, why=why, shipment_id=shipment.pk)
 
 

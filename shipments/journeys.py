@@ -11,7 +11,7 @@ from django.forms.models import model_to_dict
 from audit import log
 from audit.refusals import Refused
 from shipments import lifecycle, monitoring
-from shipments.alarms import clear_alarms
+from shipments.alarms import clear_alarms, raise_alarm
 from shipments.clock import instant, spoken
 from shipments.models import (
     HOLDS_CAPACITY,
@@ -98,6 +98,8 @@ def depart(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) 
             departed_at=at,
             profile=shipment.product.profile(),
         )
+        if not shipment.assignments.exists():
+            raise_alarm(shipment, AlarmKind.UNMONITORED, "It left with no device, so its temperature is unknown.")
         follow_readings(shipment, _recount(shipment))
     return shipment
 

@@ -1,11 +1,15 @@
 """What new readings mean for a load: its excursions, its condition and its incident."""
 
 from collections.abc import Sequence
+from datetime import timedelta
+
+from django.conf import settings
 
 from audit import log
 from shipments import incidents, lifecycle
+from shipments.alarms import clear_alarms, raise_alarm
 from shipments.clock import instant, spoken
-from shipments.models import Condition, Excursion, Journey, Shipment
+from shipments.models import AlarmKind, Condition, Excursion, Journey, Shipment
 from shipments.rules.summary import Exposure
 from shipments.telemetry.tracks import Track
 
@@ -17,6 +21,19 @@ def review(shipment: Shipment, tracks: Sequence[Track]) -> None:
     exposure = shipment.exposure()
     _update_condition(shipment, exposure)
     incidents.follow(shipment, exposure)
+    if shipment.journey == Journey.STAGED:
+        _watch_in_store(shipment, exposure)
+
+
+def _watch_in_store(shipment: Shipment, exposure: Exposure) -> None:
+    """Docking ends the incident, but the cargo may have been left on the truck, or the store may be failing."""
+    diversion, newest = shipment.diversions.latest("id"), exposure.newest
+    unloaded_at = (diversion.docked_at or shipment.now) + timedelta(minutes=settings.ENV.docking_minutes)
+    if not exposure.troubled:
+        clear_alarms(shipment, [AlarmKind.UNSAFE_STORE])
+    elif exposure.worsening and newest and instant(newest.at) >= unloaded_at:
+        message = f"The cargo is at {newest.temp_c:.1f} °C at {diversion.warehouse} and not recovering."
+        raise_alarm(shipment, AlarmKind.UNSAFE_STORE, message)
 
 
 def _record_excursions(shipment: Shipment, track: Track) -> None:
@@ -60,7 +77,7 @@ def _update_condition(shipment: Shipment, exposure: Exposure) -> None:
             shipment, "held", f"On hold. {reason}", at=at, condition=Condition.ON_HOLD, hold_reason=reason
         )
     elif exposure.troubled and shipment.condition == Condition.OK and exposure.newest:
-        summary = f"At risk, at {exposure.newest.temp_c:g} °C."
+        summary = f"At risk, at {exposure.newest.temp_c:.2f} °C."
         lifecycle.advance(shipment, "at_risk", summary, at=at, condition=Condition.AT_RISK)
     elif not exposure.troubled and shipment.condition == Condition.AT_RISK:
         lifecycle.advance(shipment, "recovered", "No longer at risk.", at=at, condition=Condition.OK)

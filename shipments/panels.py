@@ -16,6 +16,7 @@ from shipments.models import (
     MOVING,
     WATCHED,
     Alarm,
+    AlarmKind,
     Condition,
     Excursion,
     Journey,
@@ -26,6 +27,7 @@ from shipments.models import (
 from shipments.simulator import fleet
 
 FLEET_ROWS = 50
+ALARMS_SHOWN = 5
 RUNS_SHOWN = 6
 EVENTS_SHOWN = 6
 ENTRIES_SHOWN = 8
@@ -49,6 +51,7 @@ def of_fleet() -> Panels:
         When(journey__in=MOVING, then=3),
         default=4,
     )
+    by_urgency = Case(*(When(kind=kind, then=rank) for rank, kind in enumerate(AlarmKind)))
     rows = list(with_alarms(current).order_by(urgency, "-id")[:FLEET_ROWS])
     context = {
         "shipments": rows,
@@ -59,7 +62,7 @@ def of_fleet() -> Panels:
             diverted=Count("pk", filter=Q(journey__in=[Journey.REROUTED, Journey.STAGED])),
             on_hold=Count("pk", filter=Q(condition=Condition.ON_HOLD)),
         ),
-        "alarms": ringing.select_related("shipment").order_by("-id")[:5],
+        "alarms": ringing.select_related("shipment").order_by(by_urgency, "-id")[:ALARMS_SHOWN],
         "alarm_count": ringing.count(),
         "has_stores": Warehouse.objects.exists(),
         "events": LifecycleEvent.objects.select_related("shipment").order_by("-id")[:EVENTS_SHOWN],

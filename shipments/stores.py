@@ -3,17 +3,19 @@
 import heapq
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import F, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from msgspec import Struct
 
 from agents.models import Run
 from audit.refusals import Refused
-from shipments import lifecycle
+from shipments import incidents, lifecycle
 from shipments.clock import instant
-from shipments.models import HOLDS_CAPACITY, Diversion, Journey, Shipment, Warehouse
+from shipments.models import HOLDS_CAPACITY, Diversion, DiversionStatus, Journey, Shipment, Warehouse
 from shipments.rules import travel
 from shipments.rules.geometry import Point, distance_km
 from shipments.rules.position import Fix
@@ -101,3 +103,36 @@ def divert(shipment: Shipment, *, to: Candidate, fix: Fix, emergency: bool, reas
     shipment.routes.create(diversion=diversion, points=to.path, issued_at=now)
     lifecycle.advance(shipment, "rerouted", f"Diverted to {store}.", at=now, journey=Journey.REROUTED)
     return diversion
+
+
+def call_off_doomed_diversions() -> None:
+    """A store can be closed, filled or changed while a truck is on its way there."""
+    for diversion in _en_route():
+        if _why_doomed(diversion):
+            with transaction.atomic():
+                shipment = Shipment.objects.lock(diversion.shipment_id)
+                if (current := _en_route().filter(pk=diversion.pk).first()) and (problem := _why_doomed(current)):
+                    _call_off(shipment, current, f"{current.warehouse} is no longer usable: {problem}.")
+
+
+def _en_route() -> QuerySet[Diversion]:
+    return Diversion.objects.filter(status=DiversionStatus.EN_ROUTE).select_related("shipment").order_by("-id")
+
+
+def _why_doomed(diversion: Diversion) -> str | None:
+    shipment = diversion.shipment
+    store: Any = with_free_units(
+        Warehouse.objects.filter(pk=diversion.warehouse_id), simulated=shipment.simulated
+    ).get()
+    store.free_units += shipment.units  # Its own reservation is no obstacle.
+    return _why_unusable(store, shipment, arriving_at=max(diversion.expected_at, shipment.now))
+
+
+def _call_off(shipment: Shipment, diversion: Diversion, reason: str) -> None:
+    diversion.status = DiversionStatus.ENDED
+    diversion.save(update_fields=["status"])
+    fix, plan = shipment.exposure().fix, shipment.routes.earliest("id").points
+    shipment.routes.create(points=travel.rest_of(plan, fix.point) if fix else plan, issued_at=shipment.now)
+    summary = f"The diversion was called off. {reason}"
+    lifecycle.advance(shipment, "called_off", summary, at=shipment.now, journey=Journey.IN_TRANSIT)
+    incidents.try_again(shipment, after=timedelta())

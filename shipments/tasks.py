@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from shipments import incidents, journeys
+from shipments import incidents, journeys, stores
 from shipments.simulator import fleet
 from shipments.telemetry import health
 
@@ -12,7 +12,8 @@ def sweep() -> None:
 
 
 @shared_task
-def listen_for_silence() -> None:
+def patrol() -> None:
+    stores.call_off_doomed_diversions()
     health.review_trackers()
 
 

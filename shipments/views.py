@@ -1,19 +1,14 @@
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import ValidationError
-from django.core.paginator import Page, Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from audit import log
-from audit.refusals import Refused
-from audit.verify import verify
+from audit.pages import chain_context, explaining, page_of, submitted
 from shipments import forms, journeys, panels
 from shipments.models import Reading, Shipment
 from shipments.simulator import fleet
@@ -34,7 +29,9 @@ def shipment_list(request: HttpRequest) -> HttpResponse:
         )
     if journey := search.cleaned_data.get("journey"):
         found = found.filter(journey=journey)
-    return render(request, "shipments/list.html", {"search": search, "page": _page(request, panels.with_alarms(found))})
+    return render(
+        request, "shipments/list.html", {"search": search, "page": page_of(request, panels.with_alarms(found))}
+    )
 
 
 @can_view
@@ -46,16 +43,14 @@ def shipment_page(request: HttpRequest, code: str) -> HttpResponse:
 @can_view
 def audit_trail(request: HttpRequest, code: str) -> HttpResponse:
     shipment = get_object_or_404(Shipment, code=code)
-    trail = log.trail(shipment)
-    context = {"shipment": shipment, "page": _page(request, trail), "verification": verify(trail.iterator())}
-    return render(request, "shipments/audit.html", context)
+    return render(request, "shipments/audit.html", {"shipment": shipment, **chain_context(request, shipment)})
 
 
 @can_view
 def readings(request: HttpRequest, code: str) -> HttpResponse:
     shipment = get_object_or_404(Shipment, code=code)
     newest_first = Reading.objects.of(shipment).select_related("device").reverse()
-    return render(request, "shipments/readings.html", {"shipment": shipment, "page": _page(request, newest_first)})
+    return render(request, "shipments/readings.html", {"shipment": shipment, "page": page_of(request, newest_first)})
 
 
 @can_add
@@ -80,7 +75,7 @@ def new_shipment(request: HttpRequest) -> HttpResponse:
 @require_POST
 @can_change
 def record(request: HttpRequest, code: str, milestone: Callable[..., Shipment]) -> HttpResponse:
-    with _explaining(request):
+    with explaining(request):
         milestone(get_object_or_404(Shipment, code=code), actor=request.user)
     return redirect("shipment", code)
 
@@ -88,11 +83,10 @@ def record(request: HttpRequest, code: str, milestone: Callable[..., Shipment]) 
 @require_POST
 @can_change
 def cancel(request: HttpRequest, code: str) -> HttpResponse:
-    form = forms.CancellationForm(request.POST)
-    with _explaining(request):
-        if not form.is_valid():
-            raise Refused("Give a reason for the cancellation.")
-        journeys.cancel(get_object_or_404(Shipment, code=code), actor=request.user, **form.cleaned_data)
+    with explaining(request):
+        journeys.cancel(
+            get_object_or_404(Shipment, code=code), actor=request.user, **submitted(forms.CancellationForm, request)
+        )
     return redirect("shipment", code)
 
 
@@ -106,23 +100,6 @@ def switch_simulator(request: HttpRequest, running: bool) -> HttpResponse:
 @require_POST
 @can_simulate
 def add_simulated_shipment(request: HttpRequest) -> HttpResponse:
-    form = forms.SimulatedShipmentForm(request.POST)
-    with _explaining(request):
-        if not form.is_valid():
-            raise Refused("Choose a scenario.")
-        return redirect(fleet.add_truck(actor=request.user, **form.cleaned_data))
+    with explaining(request):
+        return redirect(fleet.add_truck(actor=request.user, **submitted(forms.SimulatedShipmentForm, request)))
     return redirect("overview")
-
-
-def _page(request: HttpRequest, rows: QuerySet) -> Page:
-    return Paginator(rows, 100).get_page(request.GET.get("page"))
-
-
-@contextmanager
-def _explaining(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except Refused as refusal:
-        messages.error(request, str(refusal))
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))

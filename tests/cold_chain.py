@@ -4,8 +4,6 @@ import json
 import time
 from datetime import timedelta
 
-from agents import runner
-from agents.models import WORKABLE, Run
 from shipments import journeys
 from shipments.models import Product, Shipment, Warehouse
 from shipments.telemetry import payload
@@ -17,10 +15,10 @@ def add_store(code, *args, **changes):
     return Warehouse.objects.create(**store_body(code, *args, **changes))
 
 
-def add_shipment(code="LOAD", *, left_minutes_ago=70, devices=None, units=100, to=BENGALURU):
+def add_shipment(code="LOAD", *, left_minutes_ago=70, devices=None, units=100, origin=MUMBAI, to=BENGALURU):
     places = {
         f"{end}_{name}": value
-        for end, place in [("origin", MUMBAI), ("destination", to)]
+        for end, place in [("origin", origin), ("destination", to)]
         for name, value in place.items()
     }
     draft = Shipment(code=code, product=Product.objects.get(slug="vaccine-2-8"), units=units, **places)
@@ -40,9 +38,3 @@ def report(shipment, temps, *, from_minute=0, device=None, **extras):
 
 def reload(shipment):
     return Shipment.objects.get(pk=shipment.pk)
-
-
-def work():
-    """Do what the workers would, for every run that is ready."""
-    for run in Run.objects.filter(status__in=WORKABLE):
-        runner.advance(run.pk, queue=run.queue)

@@ -27,6 +27,16 @@ class ModelServer(ThreadingHTTPServer):
         text = content if isinstance(content, str) else json.dumps(content)
         self._will_say({"content": text}, [{"type": "text", "text": text}], ending)
 
+    def will_call(self, *calls):
+        """Each call is a tool's name and its arguments."""
+        ids = [f"call_{len(self.script)}_{index}" for index in range(len(calls))]
+        for_groq, for_anthropic = [], [{"type": "thinking", "thinking": "Let me see.", "signature": "signed"}]
+        for call_id, (name, arguments) in zip(ids, calls, strict=True):
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            for_groq.append({"id": call_id, "type": "function", "function": function})
+            for_anthropic.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
+        self._will_say({"content": None, "tool_calls": for_groq}, for_anthropic, "tool")
+
     def _will_say(self, for_groq, for_anthropic, ending):
         stop = STOP_REASONS[self.provider][ending]
         body = {

@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                             ("approved", "Approved"),
                             ("rejected", "Rejected"),
                             ("expired", "Expired"),
+                            ("withdrawn", "Withdrawn"),
                         ],
                         default="pending",
                         max_length=10,
@@ -120,6 +121,7 @@ class Migration(migrations.Migration):
                 "default_permissions": ["view"],
                 "indexes": [
                     models.Index(fields=["subject", "id"], name="runs_of_subject"),
+                    models.Index(fields=["kind", "created_at"], name="recent_runs"),
                     models.Index(
                         condition=models.Q(("status__in", ["queued", "running"])),
                         fields=["due_at"],
@@ -166,6 +168,7 @@ class Migration(migrations.Migration):
                 ("raw_output", models.TextField(blank=True)),
                 ("tokens_in", models.PositiveIntegerField(default=0)),
                 ("tokens_out", models.PositiveIntegerField(default=0)),
+                ("cost_usd", models.FloatField(default=0, help_text="At the prices in the settings.")),
                 ("duration_ms", models.PositiveIntegerField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -217,6 +220,12 @@ class Migration(migrations.Migration):
                     table="agents_approval",
                     when="BEFORE",
                 ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="step",
+            index=models.Index(
+                condition=models.Q(("cost_usd__gt", 0)), fields=["created_at"], name="steps_that_cost_money"
             ),
         ),
         migrations.AddConstraint(

@@ -7,6 +7,7 @@ from django.apps import apps
 from django.contrib.auth.management import create_permissions
 
 SEE_COLD_CHAIN = ["shipments.view_*"]
+SEE_SECURITY = [f"secops.view_{model}" for model in ("alert", "integration", "protectedtarget", "remediationpolicy")]
 ROLES = {
     "viewer": SEE_COLD_CHAIN,
     "dispatcher": [
@@ -19,8 +20,8 @@ ROLES = {
         ),
     ],
     "quality": [*SEE_COLD_CHAIN, "shipments.*_product", "shipments.*_rule", "shipments.change_device"],
-    "analyst": ["secops.view_*", "secops.investigate_alert", "secops.close_alert"],
-    "approver": ["secops.view_*", "secops.approve_action"],
+    "analyst": [*SEE_SECURITY, "secops.investigate_alert", "secops.close_alert"],
+    "approver": [*SEE_SECURITY, "secops.approve_action"],
     "administrator": ["*"],
 }
 

@@ -34,6 +34,11 @@ def sole_use_of_home() -> Iterator[None]:
         yield
 
 
+def name_in_urls(host: str) -> str:
+    reachable = EVERY_INTERFACE.get(host, host)
+    return f"[{reachable}]" if ":" in reachable else reachable
+
+
 def serve(*, host: str, port: int, greeting: str) -> None:
     supervisor = Supervisor(settings.HOME.run / "stack.conf")
     supervisor.stop()  # A killed launcher's web server may still hold the port.
@@ -41,13 +46,15 @@ def serve(*, host: str, port: int, greeting: str) -> None:
     preflight.check_address(host, port)
     preflight.disconnect()
 
-    reachable = EVERY_INTERFACE.get(host, host)
-    name = f"[{reachable}]" if ":" in reachable else reachable
+    reachable, name = EVERY_INTERFACE.get(host, host), name_in_urls(host)
     os.environ["SENTINEL_ALLOWED_HOSTS"] = f"{settings.ENV.allowed_hosts},{name}"
     # -X does nothing but mark the command line as this data folder's.
     python = [sys.executable, "-P", "-X", f"sentinel_home={settings.HOME.path}", "-m", "sentinel_site"]
     address = ["--host", host, "--port", str(port)]
-    programs = {each: Program([*python, "process", each, *address]) for each in processes.ALL}
+    programs = {
+        each: Program([*python, "process", each, *address], may_write=each == processes.WRITER)
+        for each in processes.ALL
+    }
     try:
         group = supervisor.start(programs, output=subprocess.PIPE)
         threading.Thread(target=_relay, args=[group.stdout], daemon=True).start()

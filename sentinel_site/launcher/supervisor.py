@@ -1,6 +1,7 @@
 """A group of processes kept alive by supervisord."""
 
 import configparser
+import os
 import shlex
 import signal
 import subprocess
@@ -13,6 +14,8 @@ from typing import IO
 
 import psutil
 
+from sentinel_site.launcher.processes import WRITE_CREDENTIALS
+
 STOP_SECONDS = 15
 
 
@@ -21,6 +24,7 @@ class Program:
     command: list[str]
     """Must be unique to the data folder: leftovers are found by it."""
     options: Mapping[str, str] = field(default_factory=dict)
+    may_write: bool = False
 
 
 class Supervisor:
@@ -39,6 +43,7 @@ class Supervisor:
             "pidfile": _escape(str(self.config_file.with_suffix(".pid"))),
             "user": str(psutil.Process().uids().effective),
         }
+        blanked = ",".join(f'{name}=""' for name in os.environ if name.startswith(WRITE_CREDENTIALS))
         for name, program in programs.items():
             config[f"program:{name}"] = {
                 "command": _escape(shlex.join(program.command)),
@@ -49,6 +54,7 @@ class Supervisor:
                 "redirect_stderr": "true",
                 "stdout_logfile": "/dev/stdout",
                 "stdout_logfile_maxbytes": "0",
+                "environment": "" if program.may_write else blanked,
                 **program.options,
             }
         # One group stops together; separate ones would stop in turn.

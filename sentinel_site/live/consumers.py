@@ -14,6 +14,8 @@ from django.contrib import auth
 from django.db import DatabaseError
 from django.urls import path
 
+from secops import panels as security_panels
+from secops.models import Alert
 from sentinel_site.live import feeds
 from sentinel_site.live.feeds import Topic
 from shipments import panels
@@ -98,7 +100,34 @@ class ShipmentConsumer(PageConsumer):
         return Topic(f"shipment.{pk}", partial(panels.of_shipment, pk), partial(panels.shipment_version, pk))
 
 
+class SecurityConsumer(PageConsumer):
+    permission = "secops.view_alert"
+
+    def find_topic(self, **route: Any) -> Topic:
+        return Topic("alert", security_panels.of_desk)
+
+
+class ContainmentsConsumer(SecurityConsumer):
+    def find_topic(self, **route: Any) -> Topic:
+        return Topic("containments", security_panels.of_containments)
+
+
+class AlertConsumer(PageConsumer):
+    permission = "secops.view_alert"
+
+    def find_topic(self, **route: Any) -> Topic | None:
+        pk = route["pk"]
+        return (
+            Topic(f"alert.{pk}", partial(security_panels.of_alert, pk))
+            if Alert.objects.filter(pk=pk).exists()
+            else None
+        )
+
+
 socket_urls: list[Any] = [
+    path("live/security/", SecurityConsumer.as_asgi()),  # type: ignore[arg-type]
+    path("live/containments/", ContainmentsConsumer.as_asgi()),  # type: ignore[arg-type]
+    path("live/alerts/<int:pk>/", AlertConsumer.as_asgi()),  # type: ignore[arg-type]
     path("live/fleet/", FleetConsumer.as_asgi()),  # type: ignore[arg-type]
     path("live/shipments/<int:pk>/", ShipmentConsumer.as_asgi()),  # type: ignore[arg-type]
 ]

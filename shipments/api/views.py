@@ -11,8 +11,8 @@ from rest_framework.serializers import Serializer
 
 from agents.api import RunSerializer
 from agents.runs import runs_about
-from audit import changes, log
-from audit.api import EntrySerializer
+from audit import log
+from audit.api import EntrySerializer, KeyHolderViewSet, validated
 from shipments import journeys
 from shipments.api import serializers
 from shipments.models import Device, Excursion, Hazard, IngestKey, Product, Reading, Shipment, Warehouse
@@ -60,19 +60,11 @@ class ProductViewSet(viewsets.ReadOnlyModelViewSet):
     lookup_field = "slug"
 
 
-class IngestKeyViewSet(CreatableViewSet):
+class IngestKeyViewSet(KeyHolderViewSet):
     """Keys for posting telemetry. A key is shown once."""
 
     queryset = IngestKey.objects.all()
     serializer_class = serializers.IngestKeySerializer
-
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"], needs="shipments.change_ingestkey")
-    def revoke(self, request: Request, **_: Any) -> Response:
-        key = self.get_object()
-        key.active = False
-        changes.save(key, actor=request.user)
-        return Response(self.get_serializer(key).data)
 
 
 def _listing(serializer: type[Serializer]) -> Callable[[Any], Any]:
@@ -152,9 +144,8 @@ class ShipmentViewSet(CreatableViewSet):
         return self.get_paginated_response(self.get_serializer(self.paginate_queryset(rows), many=True).data)
 
     def _change(self, change: Callable[..., Shipment]) -> Response:
-        form = self.get_serializer(data=self.request.data)
-        form.is_valid(raise_exception=True)
-        shipment = change(self.get_object(), actor=self.request.user, **form.validated_data)
+        values = validated(self.get_serializer_class(), self.request)
+        shipment = change(self.get_object(), actor=self.request.user, **values)
         return Response(serializers.ShipmentSerializer(shipment).data)
 
 
@@ -178,9 +169,7 @@ class SimulationViewSet(viewsets.GenericViewSet):
     @action(detail=False, methods=["post"])
     def shipments(self, request: Request) -> Response:
         """Add a simulated shipment."""
-        form = serializers.SimulatedShipmentSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        shipment = fleet.add_truck(actor=request.user, **form.validated_data)
+        shipment = fleet.add_truck(actor=request.user, **validated(serializers.SimulatedShipmentSerializer, request))
         return Response(serializers.ShipmentSerializer(shipment).data, status.HTTP_201_CREATED)
 
     def _switch(self, running: bool) -> Response:

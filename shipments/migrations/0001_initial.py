@@ -532,8 +532,10 @@ class Migration(migrations.Migration):
                             ("no_store", "No usable store"),
                             ("no_position", "No recent position"),
                             ("agent_failed", "The agent failed"),
-                            ("silent", "Silent tracker"),
+                            ("unsafe_store", "Worse in the store"),
                             ("sensor_fault", "Sensor fault"),
+                            ("silent", "Silent tracker"),
+                            ("unmonitored", "No tracker"),
                         ],
                         max_length=15,
                     ),
@@ -542,6 +544,16 @@ class Migration(migrations.Migration):
                 ("raised_at", models.DateTimeField()),
                 ("seen_at", models.DateTimeField(help_text="When its cause was last seen.")),
                 ("cleared_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "device",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="shipments.device",
+                    ),
+                ),
                 (
                     "shipment",
                     models.ForeignKey(

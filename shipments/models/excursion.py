@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from shipments.models.shipment import Shipment
-from shipments.models.telemetry import Assignment
+from shipments.models.telemetry import Assignment, Device
 
 
 class Excursion(models.Model):
@@ -22,7 +22,7 @@ class Excursion(models.Model):
         constraints = [models.UniqueConstraint(fields=["assignment", "started_at"], name="an_excursion_starts_once")]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}, peak {self.peak_c:g} °C"
+        return f"{self.get_kind_display()}, peak {self.peak_c:.2f} °C"
 
 
 class Incident(models.Model):
@@ -48,11 +48,15 @@ class Incident(models.Model):
 
 
 class AlarmKind(models.TextChoices):
+    """Most urgent first."""
+
     NO_STORE = "no_store", "No usable store"
     NO_POSITION = "no_position", "No recent position"
     AGENT_FAILED = "agent_failed", "The agent failed"
-    SILENT = "silent", "Silent tracker"
+    UNSAFE_STORE = "unsafe_store", "Worse in the store"
     SENSOR_FAULT = "sensor_fault", "Sensor fault"
+    SILENT = "silent", "Silent tracker"
+    UNMONITORED = "unmonitored", "No tracker"
 
 
 class Alarm(models.Model):
@@ -60,6 +64,7 @@ class Alarm(models.Model):
 
     shipment = models.ForeignKey(Shipment, models.PROTECT, related_name="alarms")
     kind = models.CharField(max_length=15, choices=AlarmKind)
+    device = models.ForeignKey(Device, models.PROTECT, null=True, blank=True, related_name="+")
     message = models.TextField()
     raised_at = models.DateTimeField()
     seen_at = models.DateTimeField(help_text="When its cause was last seen.")

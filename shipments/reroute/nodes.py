@@ -46,7 +46,7 @@ def sentinel(run: Run, state: State) -> Conclusion:
     trend = f"{'rising' if slope > 0 else 'falling'} {abs(slope):.1f} °C an hour" if slope else "steady"
     outcome = "no rule trips before it arrives" if left is None else f"a rule trips in about {duration(left)}"
     reasoning = (
-        f"Confirmed: the cargo is at {situation.readings[-1].temp_c:g} °C and {trend}; its band is "
+        f"Confirmed: the cargo is at {situation.readings[-1].temp_c:.2f} °C and {trend}; its band is "
         f"{shipment.profile.min_c:g} to {shipment.profile.max_c:g} °C. At this rate {outcome}."
     )
     return Conclusion(reasoning, inputs, {"situation": situation}, confidence=1)
@@ -57,8 +57,8 @@ def _why_not_in_trouble(shipment: Shipment, exposure: Exposure) -> str | None:
         return f"The load is now {shipment.get_journey_display().lower()}, so there is nothing to decide."
     if not (exposure.troubled and exposure.newest):
         return "The load is steady in its band again."
-    if not incidents.is_recent(shipment, exposure.newest.at):
-        return "The newest reading is too old to divert a truck on."
+    if not (exposure.troubled_now and incidents.is_recent(shipment, exposure.newest.at)):
+        return "The reading that showed trouble is too old to divert a truck on."
     return None
 
 

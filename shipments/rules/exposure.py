@@ -6,7 +6,7 @@ from typing import Literal, Self
 from msgspec import Struct
 
 from shipments.rules.kinetics import reaction_rate, temp_c_for_rate
-from shipments.rules.position import Dock, Fix
+from shipments.rules.position import ROAD_KMH, Dock, Fix
 from shipments.rules.profile import Profile
 
 EXCURSION_CLOSES_AFTER_S = 30 * 60
@@ -169,9 +169,10 @@ class Tally(Struct, array_like=True):
         ):
             self.doubted_fix = fix
             return
-        self.fix, self.doubted_fix = fix, None
+        before, self.fix, self.doubted_fix = self.doubted_fix or self.fix, fix, None
         for dock in terms.docks:
-            if dock.reached_by(fix):
+            # Arriving ends the watch, so a fix that no truck could have driven to waits for a second.
+            if dock.reached_by(fix) and (before is None or fix.could_follow(before, kmh=ROAD_KMH)):
                 findings.docked.append((dock, fix.at))
 
 

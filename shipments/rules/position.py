@@ -6,6 +6,7 @@ from shipments.rules.geometry import KM_PER_DEGREE, Point, distance_km
 
 JUMP_KM = 50
 JUMP_KMH = 300
+ROAD_KMH = 150
 
 
 class Fix(Struct, array_like=True, gc=False):
@@ -17,10 +18,10 @@ class Fix(Struct, array_like=True, gc=False):
     def point(self) -> Point:
         return Point(self.lat, self.lng)
 
-    def could_follow(self, earlier: "Fix") -> bool:
+    def could_follow(self, earlier: "Fix", *, kmh: float = JUMP_KMH) -> bool:
         if (abs(self.lat - earlier.lat) + abs(self.lng - earlier.lng)) * KM_PER_DEGREE <= JUMP_KM:
             return True  # Nearly every fix ends here, without trigonometry.
-        return distance_km(self.point, earlier.point) <= max(JUMP_KM, JUMP_KMH * (self.at - earlier.at) / 3600)
+        return distance_km(self.point, earlier.point) <= max(JUMP_KM, kmh * (self.at - earlier.at) / 3600)
 
 
 class Dock(Struct, frozen=True, gc=False):

@@ -28,6 +28,9 @@ class Exposure(Struct):
     fix: Fix | None
     limits: list[LimitUse]
     troubled: bool
+    troubled_now: bool
+    """Whether the device behind `newest` is, and not only one that has since gone quiet."""
+    worsening: bool
     had_excursion: bool
 
     @classmethod
@@ -51,6 +54,8 @@ class Exposure(Struct):
                 for index, limit in enumerate(profile.limits)
             ],
             troubled=any(each.troubled for each in tallies),
+            troubled_now=bool(worst and worst.troubled),
+            worsening=bool(worst and worst.episode and worst.newest and worst.newest.temp_c == worst.episode.peak_c),
             had_excursion=any(each.episodes for each in tallies),
         )
 

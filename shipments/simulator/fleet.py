@@ -12,7 +12,7 @@ from django.utils import timezone
 from agents import runs
 from audit import log
 from audit.refusals import Refused
-from shipments import journeys
+from shipments import incidents, journeys
 from shipments.models import WATCHED, Product, Shipment, SimulatedTruck
 from shipments.rules.geometry import distance_km, point_at
 from shipments.simulator import world
@@ -113,7 +113,7 @@ def _tick(truck: SimulatedTruck) -> None:
     _take_any_new_route(truck, shipment)
 
     # Time crawls while a decision is open, so that a few real seconds do not cost the load an hour.
-    minutes = 1 if runs.has_open_run(shipment) else settings.ENV.sim_tick_minutes
+    minutes = 1 if runs.has_open_run(shipment, incidents.RUN_KIND) else settings.ENV.sim_tick_minutes
     reports = drive(truck, minutes=minutes, departed_at=shipment.departed_at)
     shipment.simulated_now = shipment.departed_at + timedelta(minutes=truck.minute)
     truck.finished = shipment.simulated_now >= timezone.now()

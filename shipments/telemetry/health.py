@@ -8,14 +8,19 @@ from django.db.models.functions import Coalesce, Now
 
 from shipments.alarms import clear_alarms, raise_alarm
 from shipments.clock import spoken
-from shipments.models import MOVING, WATCHED, Alarm, AlarmKind, Assignment, Shipment
+from shipments.models import WATCHED, Alarm, AlarmKind, Assignment, Shipment
 
 FAULT_FORGOTTEN_AFTER = timedelta(minutes=30)
 
 
-def report_fault(shipment: Shipment, *, serial: str, value: float) -> None:
+def report_fault(shipment: Shipment, *, device_id: int, serial: str, value: float) -> None:
     if shipment.journey in WATCHED:
-        raise_alarm(shipment, AlarmKind.SENSOR_FAULT, f"{serial} sent {value:.10g}, which is no temperature.")
+        raise_alarm(
+            shipment,
+            AlarmKind.SENSOR_FAULT,
+            f"{serial} sent {value:.10g}, which is no temperature.",
+            device_id=device_id,
+        )
 
 
 def review_trackers() -> None:
@@ -31,7 +36,11 @@ def review_trackers() -> None:
             else:
                 clear_alarms(shipment, [AlarmKind.SILENT])
 
-    mended = Q(kind=AlarmKind.SENSOR_FAULT, shipment__assignments__heard_at__gte=F("seen_at") + FAULT_FORGOTTEN_AFTER)
+    mended = Q(
+        kind=AlarmKind.SENSOR_FAULT,
+        shipment__assignments__device=F("device"),
+        shipment__assignments__heard_at__gte=F("seen_at") + FAULT_FORGOTTEN_AFTER,
+    )
     for shipment_id in set(ringing.filter(mended).values_list("shipment_id", flat=True)):
         with transaction.atomic():
             clear_alarms(Shipment.objects.lock(shipment_id), [AlarmKind.SENSOR_FAULT])
@@ -40,5 +49,5 @@ def review_trackers() -> None:
 def _silent() -> QuerySet[Assignment]:
     allowed = ExpressionWrapper(F("max_gap_minutes") * timedelta(minutes=1), DurationField())
     return Assignment.objects.alias(due_at=Coalesce("heard_at", "starts_at") + allowed).filter(
-        shipment__journey__in=MOVING, due_at__lt=Coalesce("shipment__simulated_now", Now())
+        shipment__journey__in=WATCHED, due_at__lt=Coalesce("shipment__simulated_now", Now())
     )

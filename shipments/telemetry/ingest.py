@@ -41,7 +41,12 @@ def ingest(batches: Sequence[Batch]) -> list[Receipt]:
             _react(_count(locked, fresh))
             for track in locked:
                 if (fault := faults.get(track.device_id)) and track.covers(fault[1]):
-                    health.report_fault(Shipment.objects.lock(track.shipment_id), serial=fault[0], value=fault[2])
+                    health.report_fault(
+                        Shipment.objects.lock(track.shipment_id),
+                        device_id=track.device_id,
+                        serial=fault[0],
+                        value=fault[2],
+                    )
     return receipts
 
 

@@ -1,6 +1,7 @@
 """Turns a posted body into readings, and says why each bad one is refused."""
 
 import json
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -91,6 +92,9 @@ def _listed(decoded: Any) -> list[Any]:
 
 
 def _convert(loose: Any) -> PostedReading | str:
+    for extra in ("ambient_c", "lat", "lng"):
+        if isinstance(loose, dict) and type(loose.get(extra)) not in (int, float, type(None)):
+            loose[extra] = math.nan  # Which is then left out with a warning, like any impossible value.
     try:
         return msgspec.convert(loose, PostedReading)
     except ValueError as error:

@@ -10,7 +10,7 @@ from django.db import connection
 
 from shipments.rules.exposure import Findings, Sample, Tally, Terms, one_per_instant
 from shipments.rules.geometry import Point, distance_km
-from shipments.rules.position import Dock
+from shipments.rules.position import JUMP_KMH, Dock
 from shipments.rules.profile import Profile
 from shipments.telemetry import storage
 
@@ -104,8 +104,9 @@ def _terms(row: tuple[Any, ...]) -> Terms:
     ) = row
     radius_km, docks = settings.ENV.arrival_radius_km, []
     # On a round trip the first reading would count as the arrival, so a person records it.
-    if distance_km(Point(from_lat, from_lng), Point(to_lat, to_lng)) > 2 * radius_km:
-        docks.append(Dock(to_lat, to_lng, radius_km, starts_at))
+    if (trip_km := distance_km(Point(from_lat, from_lng), Point(to_lat, to_lng))) > 2 * radius_km:
+        # A reused tracker may begin by repeating where it was last delivered.
+        docks.append(Dock(to_lat, to_lng, radius_km, since=starts_at + trip_km / JUMP_KMH * 3600))
     if diverted_at is not None:
         docks.append(Dock(store_lat, store_lng, radius_km, diverted_at, is_store=True))
     return Terms(_decode_profile(profile), max_gap_minutes * 60, starts_at, settings.ENV.trigger_margin_c, tuple(docks))

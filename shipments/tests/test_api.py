@@ -2,8 +2,9 @@ import pytest
 
 from audit import log
 from shipments.models import Device, IngestKey, Shipment, Warehouse
-from tests.cold_chain import add_shipment, add_store, report, work
+from tests.cold_chain import add_shipment, add_store, report
 from tests.payloads import MUMBAI, WARMING, minutes_ago, shipment_body, store_body
+from tests.workers import work
 
 pytestmark = pytest.mark.usefixtures("vaccine")
 

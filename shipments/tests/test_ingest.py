@@ -145,6 +145,16 @@ def test_an_error_code_raises_a_sensor_fault_until_the_sensor_has_recovered(ship
     assert ringing(shipment) == []
 
 
+def test_a_healthy_device_does_not_clear_anothers_fault(vaccine):
+    shipment = add_shipment(devices=["BROKEN", "SOUND"])
+    report(shipment, [-270], device="BROKEN")
+    shipment.alarms.update(seen_at=minutes_ago(40))
+    report(shipment, [5] * 15, device="SOUND")
+    health.review_trackers()
+
+    assert "sensor_fault" in ringing(shipment)
+
+
 def test_a_silent_tracker_rings_until_it_reports(shipment):
     report(shipment, [5, 5])
     health.review_trackers()

@@ -16,7 +16,13 @@ def state(shipment):
     return shipment.journey, shipment.condition
 
 
-def test_arrival_is_detected_from_position(shipment):
+@pytest.fixture
+def nearly_there(vaccine):
+    return add_shipment(origin={"name": "Tumakuru", "lat": 13.34, "lng": 77.1})
+
+
+def test_arrival_is_detected_from_position(nearly_there):
+    shipment = nearly_there
     report(shipment, [5] * 10, **LAST_MILE)
     assert state(shipment) == ("in_transit", "ok")
 
@@ -25,10 +31,10 @@ def test_arrival_is_detected_from_position(shipment):
     assert [event.kind for event in shipment.events.all()] == ["planned", "departed", "delivered"]
 
 
-def test_what_a_tracker_reads_after_delivery_does_not_hold_the_cargo(long_trip):
-    post(trace("LONG", [5] + [25] * 20, start=long_trip.departed_at, **AT_THE_DOOR))
+def test_what_a_tracker_reads_after_delivery_does_not_hold_the_cargo(nearly_there):
+    post(trace("LOAD", [5] + [25] * 10, start=minutes_ago(50), **AT_THE_DOOR))
 
-    assert state(long_trip) == ("delivered", "ok")
+    assert state(nearly_there) == ("delivered", "ok")
     assert not Excursion.objects.exists()
 
 
@@ -37,6 +43,25 @@ def test_a_gps_jump_to_the_destination_is_no_arrival(shipment):
     report(shipment, [5], from_minute=10, **AT_THE_DOOR)
 
     assert state(shipment) == ("in_transit", "ok")
+
+
+def test_a_tracker_that_starts_by_repeating_its_last_delivery_does_not_deliver(shipment):
+    report(shipment, [5] * 5, **AT_THE_DOOR)
+
+    assert state(shipment) == ("in_transit", "ok")
+
+
+def test_an_arrival_faster_than_any_truck_waits_for_a_second_fix(long_trip):
+    report(long_trip, [5], from_minute=200)
+    report(long_trip, [5], from_minute=345, **AT_THE_DOOR)
+    assert reload(long_trip).journey == "in_transit"
+
+    report(long_trip, [5], from_minute=350, **AT_THE_DOOR)
+    assert reload(long_trip).journey == "delivered"
+
+
+def test_a_load_with_no_device_does_not_look_healthy(vaccine):
+    assert add_shipment(devices=[]).alarms.get().kind == "unmonitored"
 
 
 def test_a_round_trip_is_not_delivered_as_it_leaves(vaccine):

@@ -10,8 +10,9 @@ from agents.models import Run
 from audit import log
 from shipments import drawing
 from shipments.models import IngestKey, Shipment
-from tests.cold_chain import add_shipment, add_store, reload, report, work
+from tests.cold_chain import add_shipment, add_store, reload, report
 from tests.payloads import WARMING
+from tests.workers import work
 
 PAGES = ["/", "/shipments/", "/shipments/LOAD/", "/shipments/LOAD/audit/", "/shipments/LOAD/readings/"]
 NEW_SHIPMENT = {

@@ -51,7 +51,9 @@ def test_a_clock_up_to_five_minutes_fast_is_accepted():
     assert parse(GOOD | {"at": "2027-01-04T12:05:00Z"}).rejected == []
 
 
-@pytest.mark.parametrize("extra", [{"lat": 91, "lng": 0}, {"lat": 18}, {"lat": 0, "lng": 0}, {"ambient_c": -270}])
+@pytest.mark.parametrize(
+    "extra", [{"lat": 91, "lng": 0}, {"lat": 18}, {"lat": 0, "lng": 0}, {"ambient_c": -270}, {"ambient_c": "n/a"}]
+)
 def test_a_bad_extra_is_left_out_and_the_temperature_kept(extra):
     batch = parse(GOOD | extra)
 

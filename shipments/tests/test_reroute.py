@@ -9,9 +9,10 @@ from agents.models import Run
 from audit import log
 from shipments import incidents, journeys, stores
 from shipments.models import Diversion, Hazard, Incident
-from tests.cold_chain import add_shipment, add_store, reload, report, work
+from tests.cold_chain import add_shipment, add_store, reload, report
 from tests.payloads import ON_THE_ROAD, WARMING
 from tests.racing import race
+from tests.workers import work
 
 ASSESSMENT = {"reasoning": "The compressor has failed.", "risk": "high", "cause": "cooling_failure", "confidence": 0.9}
 
@@ -192,6 +193,42 @@ def test_a_diverted_truck_docks_by_position_and_holds_its_room_until_it_is_done(
     assert stores.survey(other, store.point)[0] == []
     journeys.record_delivery(shipment, actor="tester")
     assert len(stores.survey(other, store.point)[0]) == 1
+
+
+def test_a_probe_that_died_warm_keeps_the_load_at_risk_but_starts_no_run(vaccine):
+    shipment = add_shipment(devices=["DEAD", "ALIVE"])
+    report(shipment, [8.4], device="DEAD")
+    report(shipment, [5] * 15, device="ALIVE")
+
+    assert (reload(shipment).condition, Run.objects.count()) == ("at_risk", 0)
+
+
+def test_a_store_that_goes_out_of_use_loses_the_truck_to_the_next(shipment):
+    first = add_store("FIRST", capacity_units=100)
+    add_store("SECOND", 17.6)
+    fail(shipment)
+    stores.call_off_doomed_diversions()
+    assert heading_for(shipment) == "FIRST"
+
+    first.active = False
+    first.save()
+    stores.call_off_doomed_diversions()
+    incidents.start_due_runs()
+    work()
+    assert [(each.warehouse.code, each.status) for each in shipment.diversions.all()] == [
+        ("FIRST", "ended"),
+        ("SECOND", "en_route"),
+    ]
+
+
+@pytest.mark.parametrize(("temp", "alarms"), [(12, ["unsafe_store"]), (8.1, [])])
+def test_cargo_that_gets_worse_in_the_store_alarms(shipment, temp, alarms):
+    add_store("NEAR")
+    fail(shipment)
+    journeys.record_docking(shipment, at=timezone.now() - timedelta(minutes=20), actor="tester")
+    report(shipment, [temp], from_minute=71)
+
+    assert ringing(shipment) == alarms
 
 
 def test_a_run_that_keeps_failing_alarms_a_person(shipment, monkeypatch):

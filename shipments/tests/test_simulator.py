@@ -7,8 +7,9 @@ from shipments import stores
 from shipments.models import Reading, Shipment, Warehouse
 from shipments.simulator import fleet, physics
 from shipments.telemetry import health
-from tests.cold_chain import add_shipment, post, reload, work
+from tests.cold_chain import add_shipment, post, reload
 from tests.payloads import trace
+from tests.workers import work
 
 REEFER = physics.Reefer(leak_per_hour=0.08, cooling_per_hour=1.2, setpoint_c=5)
 FAIR = physics.weather(rain=0, flooded=False)

@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.db import OperationalError
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.exceptions import AuthenticationFailed, ParseError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from secops.api.serializers import IntakeReceiptSerializer
+from secops.intake import episodes
+from secops.intake.formats import grafana
+from secops.models import AlertSource
+
+
+class IntakeView(APIView):
+    """Take a sender's own payload, whatever its Content-Type, with its source's key."""
+
+    authentication_classes = permission_classes = ()
+
+    def get_authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)  # No Accept header may cost an alert.
+
+    @extend_schema(request=OpenApiTypes.ANY, responses=IntakeReceiptSerializer, auth=[{"machineKey": []}])  # type: ignore[list-item]
+    def post(self, request: Request) -> Response:
+        try:
+            receipt = episodes.receive(self._sender(request), request.body)
+        except OperationalError:
+            # Alertmanager retries on a 5xx and on nothing else.
+            return Response({"detail": "Nothing was stored. Send it again."}, status.HTTP_503_SERVICE_UNAVAILABLE)
+        if receipt.problems and not receipt.created + receipt.repeated:
+            raise ParseError(" ".join(receipt.problems))
+        return Response(IntakeReceiptSerializer(receipt).data)
+
+    def _sender(self, request: Request) -> AlertSource:
+        source = AlertSource.presenting(request.headers.get("Authorization", ""))
+        if source is None:
+            raise AuthenticationFailed("Send an alert source's key as `Authorization: Bearer KEY`.")
+        if source.secret and not grafana.is_signed(request.body, request.headers, source.secret):
+            raise AuthenticationFailed(f"{grafana.SIGNATURE_HEADER} is missing or wrong.")
+        return source

@@ -1,0 +1,128 @@
+"""Stores signals as alerts, one for each episode however often it is reported."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import msgspec
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from audit import log
+from audit.canonical import canonical_json
+from secops import investigations
+from secops.entities import distinct
+from secops.intake import payload
+from secops.intake.signal import Signal
+from secops.models import Alert, AlertSource, AlertStatus, Delivery
+from secops.redaction import clean, redact
+
+QUIET_FOR = timedelta(hours=1)
+MOST_EVENTS_COUNTED = 10**9
+
+
+@dataclass
+class Receipt:
+    created: int
+    repeated: int
+    problems: list[str]
+
+
+def receive(source: AlertSource, body: bytes) -> Receipt:
+    signals, problems = payload.read(body, source.format)
+    with transaction.atomic():
+        AlertSource.objects.select_for_update(no_key=True).get(pk=source.pk)  # One delivery at a time.
+        delivery = source.deliveries.create(body=body, problem=redact("\n".join(problems)))
+        created = _store(delivery, signals)
+        if any(alert.awaits_triage for alert in created):
+            investigations.start_unasked()
+    return Receipt(len(created), len(signals) - len(created), problems)
+
+
+def _store(delivery: Delivery, signals: list[Signal]) -> list[Alert]:
+    keys = [_episode_key(signal) for signal in signals]
+    times = [signal.at or delivery.received_at for signal in signals]
+    episodes = _candidates(delivery.source, keys, signals, since=min(times, default=delivery.received_at) - QUIET_FOR)
+    created: list[Alert] = []
+    repeated: dict[int, Alert] = {}
+    for signal, key, at in zip(signals, keys, times, strict=True):
+        if alert := next((each for each in reversed(episodes[key]) if _continues(each, signal, at)), None):
+            _repeat(alert, signal, at)
+            if alert.pk:
+                repeated[alert.pk] = alert
+        else:
+            created.append(_new_alert(delivery, signal, key, at))
+            episodes[key].append(created[-1])
+
+    Alert.objects.bulk_create(created, batch_size=500)
+    log.begin_chains(
+        (
+            alert,
+            "alert.received",
+            f"Received from {delivery.source}: {alert.title}",
+            {"entities": alert.entities, "status": alert.status},
+        )
+        for alert in created
+    )
+    for alert in repeated.values():
+        alert.save(update_fields=["status", "severity", "entities", "events", "first_at", "last_at", "awaits_triage"])
+    return created
+
+
+def _episode_key(signal: Signal) -> str:
+    identity = signal.own_id or [signal.title, sorted({entity.key for entity in signal.entities})]
+    return hashlib.sha256(canonical_json(identity).encode()).hexdigest()
+
+
+def _candidates(
+    source: AlertSource, keys: list[str], signals: list[Signal], *, since: datetime
+) -> dict[str, list[Alert]]:
+    by_own_id = {key for key, signal in zip(keys, signals, strict=True) if signal.own_id}
+    wanted = Q(episode__in=by_own_id) | Q(episode__in=set(keys) - by_own_id, last_at__gte=since)
+    episodes = defaultdict(list)
+    for alert in source.alerts.filter(wanted).defer("raw").order_by("id").select_for_update(no_key=True):
+        episodes[alert.episode].append(alert)
+    return episodes
+
+
+def _continues(alert: Alert, signal: Signal, at: datetime) -> bool:
+    if alert.status != AlertStatus.OPEN and not signal.resolved and at > alert.last_at:
+        return False  # It has happened again since it was over.
+    return bool(signal.own_id) or alert.first_at - QUIET_FOR <= at <= alert.last_at + QUIET_FOR
+
+
+def _repeat(alert: Alert, signal: Signal, at: datetime) -> None:
+    if signal.resolved and alert.status == AlertStatus.OPEN and at >= alert.last_at:
+        alert.status, alert.awaits_triage = AlertStatus.RESOLVED, False
+        if alert.pk:
+            log.record(alert, "alert.resolved", "Its source reports that it is over.")
+    if not signal.own_id and at not in (alert.first_at, alert.last_at):  # A retry is no new event.
+        alert.events = min(alert.events + max(1, signal.events), MOST_EVENTS_COUNTED)
+    if signal.severity > alert.severity:
+        crosses_floor = alert.severity < alert.source.severity_floor <= signal.severity
+        alert.awaits_triage |= crosses_floor and alert.status == AlertStatus.OPEN
+        alert.severity = signal.severity
+    alert.entities = msgspec.to_builtins(distinct([*alert.known_entities, *signal.entities]))
+    alert.first_at, alert.last_at = min(alert.first_at, at), max(alert.last_at, at)
+
+
+def _new_alert(delivery: Delivery, signal: Signal, key: str, at: datetime) -> Alert:
+    return Alert(
+        source=delivery.source,
+        delivery=delivery,
+        episode=key,
+        title=redact(signal.title[:500])[:500],
+        description=redact(signal.description[:5000]),
+        severity=signal.severity,
+        status=AlertStatus.RESOLVED if signal.resolved else AlertStatus.OPEN,
+        entities=msgspec.to_builtins(distinct(signal.entities)),
+        labels=clean(signal.labels),
+        raw=clean(signal.raw),
+        events=min(max(1, signal.events), MOST_EVENTS_COUNTED),
+        first_at=at,
+        last_at=at,
+        received_at=timezone.now(),
+        awaits_triage=not signal.resolved and signal.severity >= delivery.source.severity_floor,
+    )

@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from audit.canonical import canonical_json
+from secops import severity
+from secops.entities import Entity, as_network, named
+from secops.intake.signal import Signal, Unreadable, dig, items, moment, text
+
+
+def parse(webhook: dict[str, Any]) -> Iterator[Signal]:
+    if not isinstance(webhook.get("alerts"), list):
+        raise Unreadable("it has no `alerts` list")
+    for alert in items(webhook, "alerts"):
+        labels, started = labels_of(alert), moment(alert.get("startsAt"))
+        fingerprint = text(alert, "fingerprint")
+        yield Signal(
+            title=labels.get("alertname") or text(alert, "annotations.summary") or "Unnamed alert",
+            severity=severity.from_word(dig(alert, "labels.severity", "annotations.severity")),
+            entities=entities_in(labels) + named("alert", fingerprint),
+            raw=alert,
+            at=started,
+            description=text(alert, "annotations.description", "annotations.summary"),
+            own_id=canonical_json([fingerprint or labels, started]),
+            # Each alert has its own status: a firing webhook can hold resolved ones.
+            resolved=(text(alert, "status") or text(webhook, "status")).lower() == "resolved",
+            labels=labels,
+        )
+
+
+def labels_of(alert: dict[str, Any], key: str = "labels") -> dict[str, str]:
+    labels = alert.get(key)
+    return {name: str(value) for name, value in labels.items()} if isinstance(labels, dict) else {}
+
+
+def entities_in(labels: dict[str, str]) -> list[Entity]:
+    return [
+        *named("ip", *map(labels.get, ("src_ip", "source_ip", "srcip", "client_ip", "remote_addr")), acting=True),
+        *named("ip", *map(labels.get, ("ip", "dest_ip", "dst_ip"))),
+        *named("host", _without_port(labels.get("instance", "")), *map(labels.get, ("host", "hostname", "node"))),
+        *named("user", *map(labels.get, ("user", "username"))),
+        *named("container", *map(labels.get, ("pod", "container"))),
+    ]
+
+
+def _without_port(instance: str) -> str:
+    if ":" in instance and not as_network(instance):
+        with suppress(ValueError):
+            return urlsplit(instance if "://" in instance else f"//{instance}").hostname or ""
+    return instance

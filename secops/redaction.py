@@ -1,0 +1,44 @@
+"""Takes secrets out of what is read from other systems, before a model or the database sees it."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from audit.canonical import storable
+
+MARK = "[redacted]"
+DEEPEST = 40
+_NAME = r"(?:password|passwd|passphrase|secret|token|api[_-]?key|access[_-]?key|authorization|cookie|session[_-]?id)"
+_SECRET_KEY = re.compile(rf"(?i){_NAME}$")
+_SECRETS = [
+    re.compile(r"(?i)(?P<keep>\b(?:bearer|basic) )(?=[a-z]{0,40}[\d=._-])[\w.~+/=-]{12,}"),
+    re.compile(rf"(?i)(?P<keep>{_NAME}(?:&quot;|[\"'])? ?[=:] ?(?:&quot;|[\"'])?)(?!\[redacted])[^\s\"'&<>,;]+"),
+    re.compile(r"(?P<keep>://[^/\s:@]{1,100}:)[^/\s@]{1,200}(?=@)"),
+    re.compile(r"(?P<keep>)\b(?:stl_|sk-ant-|gsk_|ghp_|glsa_|xox[bp]-|eyJ)[\w.-]{20,}"),
+    re.compile(r"(?P<keep>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-<]+"),
+]
+
+
+def redact(text: str, known: Sequence[str] = ()) -> str:
+    for secret in filter(None, known):
+        text = text.replace(secret, MARK)
+    for pattern in _SECRETS:
+        text = pattern.sub(rf"\g<keep>{MARK}", text)
+    return storable(text)
+
+
+def clean(value: Any, known: Sequence[str] = (), depth: int = 0) -> Any:
+    """Outside JSON, redacted and fit for a jsonb column or a checkpoint."""
+    if depth > DEEPEST:
+        return "[nested too deeply]"
+    if isinstance(value, dict):
+        return {
+            storable(key): MARK if _SECRET_KEY.search(key) else clean(each, known, depth + 1)
+            for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return [clean(each, known, depth + 1) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return redact(value, known) if isinstance(value, str) else value

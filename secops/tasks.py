@@ -1,0 +1,8 @@
+from celery import shared_task
+
+from secops import investigations
+
+
+@shared_task
+def sweep() -> None:
+    investigations.start_unasked()
