@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 
 from audit.refusals import Refused
 from secops.consoles import http
@@ -49,7 +50,7 @@ class Records(Reader):
             return Observation(f"The console has no record of {entity.value}.", screenshot=screenshot)
         facts, logs = record["facts"], record["logs"]
         related = [each for part in [facts, *logs] for kind in KINDS for each in named(kind, part.get(kind))]
-        summary = f"{entity.value}: {facts['description']}. {len(logs)} log event(s)."
+        summary = f"{entity.value}: {facts['description']}. {len(logs)} log event{pluralize(logs)}."
         return Observation(summary, record, related, _hints(entity, record), screenshot)
 
     def _read(self, path: str) -> tuple[dict[str, Any], bytes | None]:

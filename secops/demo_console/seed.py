@@ -32,7 +32,7 @@ def environment(url: str) -> dict[str, str]:
 @transaction.atomic
 def install() -> None:
     """What is already there is kept, so a restart loses nothing."""
-    console = {"name": "SOC console (demo)", "kind": "demo", "may_act": True}
+    console = {"name": "Mock SOC console", "kind": "demo", "may_act": True}
     Integration.objects.update_or_create(slug=SLUG, defaults={"enabled": True}, create_defaults=console)
     if AlertSource.objects.filter(is_demo=True).exists():
         return

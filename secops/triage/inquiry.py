@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 
 from agents import llm, usage
 from agents.llm.provider import Call, Turn
@@ -44,7 +45,7 @@ def act(run: Run, state: State) -> Conclusion:
             {"id": call.id, "failed": evidence.failed, "content": by_model.as_json(tools.for_model(evidence))}
         )
     made = count - state["evidence_count"]
-    reasoning = f"Made {made} lookup(s)" + (f", of which {failures} failed." if failures else ".")
+    reasoning = f"Made {made} lookup{pluralize(made)}" + (f", of which {failures} failed." if failures else ".")
     transcript = [{"results": results}] if results and not state.get("rules_because") else []
     return Conclusion(reasoning, state["calls"], {"transcript": transcript, "calls": [], "evidence_count": count})
 
