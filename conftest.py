@@ -45,7 +45,7 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 @pytest.fixture
 def vaccine(db):
-    if not Product.objects.exists():  # A test that commits empties every table afterwards.
+    if not Product.objects.filter(slug="vaccine-2-8").exists():  # A test that commits empties every table afterwards.
         import_module("shipments.migrations.0002_example_product").add_example_product(apps, None)
     return Product.objects.get(slug="vaccine-2-8")
 

@@ -9,8 +9,8 @@ from django.db import models, transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from agents import workflows
-from agents.models import OPEN, WORKABLE, ApprovalStatus, Run, RunStatus
+from agents import actions, workflows
+from agents.models import OPEN, WORKABLE, Action, ActionStatus, ApprovalStatus, Run, RunStatus
 from audit import log
 from audit.refusals import Refused
 
@@ -114,6 +114,8 @@ def finish(run: Run, *, decision: str, summary: str) -> None:
 def _give_up(run: Run) -> None:
     with transaction.atomic():
         workflows.get(run.kind).on_failure(run)  # First, because it locks the subject's row.
+        for action in Action.objects.filter(approval__run=run, status=ActionStatus.ATTEMPTING):
+            actions.settle(action, ActionStatus.UNKNOWN, "Its run failed before it could be read back.")
         _end(run, RunStatus.FAILED, f"Gave up after {run.attempts} attempts. {run.summary}".strip())
 
 

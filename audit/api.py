@@ -3,11 +3,19 @@ from typing import Any
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from audit import changes
 from audit.models import Entry
+
+
+class AnyAccept(DefaultContentNegotiation):
+    """For a route whose answer does not depend on the Accept header."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
 
 
 class EntrySerializer(serializers.ModelSerializer):

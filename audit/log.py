@@ -15,7 +15,7 @@ from audit.models import Entry
 SYSTEM = "Sentinel (automatic)"  # No user name can contain a space.
 Actor = AbstractBaseUser | AnonymousUser | str
 
-# Sent with `entry` after its transaction has committed.
+# Sent with `entry` inside its transaction, so that what a listener stores commits with it.
 recorded = Signal()
 
 
@@ -33,7 +33,7 @@ def record(about: models.Model | str, action: str, summary: str, /, *, actor: Ac
             Entry(subject=subject, sequence=sequence + 1, previous_hash=previous_hash), actor, action, summary, details
         )
         entry.save()
-        transaction.on_commit(lambda: recorded.send_robust(Entry, entry=entry))
+        recorded.send(Entry, entry=entry)
     return entry
 
 
@@ -41,7 +41,7 @@ def begin_chains(facts: Iterable[tuple[models.Model, str, str, dict[str, Any]]])
     """The first entries of many subjects that this transaction has created, so that nobody else can know them yet."""
     entries = [_sealed(Entry(subject=subject_of(about), sequence=1), SYSTEM, *fact) for about, *fact in facts]  # type: ignore[arg-type]
     if Entry.objects.bulk_create(entries, batch_size=500):
-        transaction.on_commit(lambda: recorded.send_robust(Entry, entry=entries[-1]))
+        recorded.send(Entry, entry=entries[-1])
 
 
 def _sealed(entry: Entry, actor: Actor, action: str, summary: str, details: dict[str, Any]) -> Entry:

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
-from django.forms import Form
+from django.forms import BaseForm
 from django.http import HttpRequest
 
 from audit import log
@@ -25,9 +25,9 @@ def chain_context(request: HttpRequest, about: Model) -> dict[str, Any]:
     return {"page": page_of(request, trail), "verification": verify(trail.iterator())}
 
 
-def submitted(form_class: type[Form], request: HttpRequest) -> dict[str, Any]:
+def submitted(form_class: type[BaseForm], request: HttpRequest) -> dict[str, Any]:
     """The values of a small form that has no page of its own to show errors on."""
-    form = form_class(request.POST)
+    form = form_class(request.POST, request.FILES)
     if not form.is_valid():
         raise ValidationError([f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()])
     return form.cleaned_data

@@ -1,6 +1,7 @@
 """The things that an alert is about. Only these can be looked up or acted on."""
 
 import ipaddress
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
@@ -53,6 +54,7 @@ def named(kind: Kind, *values: object, acting: bool = False) -> list[Entity]:
     found = []
     for each in (item for value in values for item in (value if isinstance(value, list) else [value])):
         text = each.strip() if isinstance(each, str) else ""
+        text = re.sub(r"\(uid=\d+\)$", "", text) if kind == "user" else text  # As PAM writes a name.
         if text.lower() in PLACEHOLDERS or len(text) > LONGEST_VALUE or not text.isprintable():
             continue
         network = as_network(text) if kind in ("ip", "host") else None

@@ -80,7 +80,15 @@ def refuse_if_stopped() -> None:
         raise Refused("All remediation has been stopped.")
 
 
+def configured_as_proposed(approval: Approval) -> Integration:
+    system = Integration.objects.filter(slug=approval.system).first()
+    if system is None or system.digest != approval.system_digest:
+        raise Refused(f"The configuration of {approval.system} has changed since this was proposed.")
+    return system
+
+
 def check_approver(approval: Approval, user: Any) -> None:
     refuse_if_stopped()
+    configured_as_proposed(approval)
     if RemediationPolicy.current().second_approver and approval.run.started_by == str(user):
         raise PermissionDenied("You started this investigation, so someone else has to approve its action.")

@@ -9,11 +9,15 @@ from audit.canonical import storable
 
 MARK = "[redacted]"
 DEEPEST = 40
-_NAME = r"(?:password|passwd|passphrase|secret|token|api[_-]?key|access[_-]?key|authorization|cookie|session[_-]?id)"
-_SECRET_KEY = re.compile(rf"(?i){_NAME}$")
+_NAME = r"(?:passw(?:or)?d|passphrase|[_-]pass|pwd|secret|token|(?:api|access|secret|private)[_-]?key|session[_-]?id)"
+_QUOTE = r"(?:&quot;|&#x27;|[\"'])"
+_SECRET_KEY = re.compile(rf"(?i)(?:{_NAME}|authorization|cookie)$")
 _SECRETS = [
+    re.compile(r"(?i)(?P<keep>\b(?:authorization|cookie): ?)(?:(?!&quot;|&#x27;)[^\"'<\r\n])+"),
     re.compile(r"(?i)(?P<keep>\b(?:bearer|basic) )(?=[a-z]{0,40}[\d=._-])[\w.~+/=-]{12,}"),
-    re.compile(rf"(?i)(?P<keep>{_NAME}(?:&quot;|[\"'])? ?[=:] ?(?:&quot;|[\"'])?)(?!\[redacted])[^\s\"'&<>,;]+"),
+    re.compile(rf"(?i)(?P<keep>(?:{_NAME}{_QUOTE}? ?[=:] ?|--password ){_QUOTE})(?:(?!{_QUOTE})[^<\r\n]){{1,500}}"),
+    re.compile(rf"(?i)(?P<keep>{_NAME}{_QUOTE}? ?[=:] ?|--(?:password|token) )[^\s\"'&<>,;]+"),
+    re.compile(r"(?P<keep>\s(?:-u|--user) [^\s:]{1,100}:)[^\s\"'<]+"),
     re.compile(r"(?P<keep>://[^/\s:@]{1,100}:)[^/\s@]{1,200}(?=@)"),
     re.compile(r"(?P<keep>)\b(?:stl_|sk-ant-|gsk_|ghp_|glsa_|xox[bp]-|eyJ)[\w.-]{20,}"),
     re.compile(r"(?P<keep>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-<]+"),

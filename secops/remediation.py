@@ -1,7 +1,7 @@
 """Carrying out an approved action, and undoing one. Only the remediation worker holds the credentials for either."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -18,7 +18,7 @@ from audit.refusals import Refused
 from secops import policy
 from secops.consoles.base import Remediator
 from secops.investigations import RUN_KIND
-from secops.models import Alert, Integration, RemediationPolicy, Verdict
+from secops.models import Alert, RemediationPolicy, Verdict
 
 UNDO_KIND = "undo"
 STANDING = [ActionStatus.VERIFIED, ActionStatus.UNKNOWN]
@@ -36,6 +36,15 @@ class Remediation:
         policy.check(approval.run, system=approval.system, action=approval.action, target=approval.target)
         if workflows.subject_of(approval.run).person_verdict not in ("", Verdict.TRUE_POSITIVE):
             raise Refused("The alert has since been closed as no threat.")
+        # Two alerts can propose the same thing. The earlier claim wins, so that one undo ends it.
+        same = {f"approval__{name}": getattr(approval, name) for name in ("system", "action", "target")}
+        earlier = actions_taken().filter(
+            **same, status__in=[ActionStatus.ATTEMPTING, ActionStatus.VERIFIED], pk__lt=approval.attempt.pk
+        )
+        for other in filter(_has_not_run_out, earlier):
+            with suppress(TargetError):
+                if other.status == ActionStatus.ATTEMPTING or Remediation(other.approval).is_in_place(str(other.tag)):
+                    raise Refused(f"It is already in force, from run {other.approval.run_id}.")
 
     def send(self, tag: str) -> None:
         with _unexpected_answers():
@@ -47,9 +56,7 @@ class Remediation:
 
     @cached_property
     def remediator(self) -> Remediator:
-        system = Integration.objects.filter(slug=self.approval.system).first()
-        if system is None or system.digest != self.approval.system_digest:
-            raise Refused(f"The configuration of {self.approval.system} has changed since this was proposed.")
+        system = policy.configured_as_proposed(self.approval)
         remediator: type[Remediator] = system.adapter.remedy(self.approval.action).remediator
         return remediator(system.adapter.access(system, "WRITE"), self.approval)
 
@@ -88,10 +95,15 @@ def ends_at(action: Action) -> datetime | None:
     return action.created_at + timedelta(minutes=minutes) if minutes else None
 
 
+def _has_not_run_out(action: Action) -> bool:
+    end = ends_at(action)
+    return end is None or end > timezone.now()
+
+
 def standing() -> list[Action]:
     """Actions that are, or may be, still in force. Those of unknown outcome come first: they need a person."""
     found = actions_taken().filter(status__in=STANDING).order_by("status", "-id")
-    return [each for each in found if (end := ends_at(each)) is None or end > timezone.now()]
+    return list(filter(_has_not_run_out, found))
 
 
 def request_undo(action: Action, *, reason: str, user: Any) -> Run:

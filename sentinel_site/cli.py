@@ -14,7 +14,7 @@ from dotenv import load_dotenv
 from sentinel_site.launcher import embedded, preflight, processes
 from sentinel_site.launcher.home import default_folder
 
-NEEDS_NO_DATABASE = {"check", "diffsettings", "findstatic", "graphs", "spectacular"}
+NEEDS_NO_DATABASE = {"check", "diffsettings", "findstatic", "graphs", "read_log", "spectacular"}
 MANAGES_THE_SCHEMA = {"makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 
 

@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "sentinel_site",
     "sentinel_site.accounts",
     "sentinel_site.live",
+    "sentinel_site.notifications",
     "shipments",
     "secops",
     "agents",
@@ -87,6 +88,7 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": ENV.log_level},
+    # Requests and their URLs are never logged: some trackers can send their key nowhere else.
     "loggers": {"django": {"level": "ERROR"}},
 }
 
@@ -143,6 +145,8 @@ CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 2)}}
     for task, seconds in {
         "sentinel_site.tasks.note_beat": 2,
+        "sentinel_site.notifications.tasks.notify": 2,
+        "shipments.tasks.import_files": 1,
         "agents.tasks.sweep": 2,
         "secops.tasks.sweep": 2,
         "shipments.tasks.sweep": 2,

@@ -1,5 +1,8 @@
-from datetime import UTC, datetime
+import re
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo
 
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 
@@ -10,3 +13,17 @@ def instant(seconds: float) -> datetime:
 
 def spoken(at: datetime) -> str:
     return f"{timezone.localtime(at):%d %b %H:%M %Z}"
+
+
+def zone_named(name: str) -> tzinfo:
+    """A zone from the time zone database, or a fixed offset such as UTC+05:30."""
+    try:
+        if offset := re.fullmatch(r"(?i)(?:UTC|GMT)? ?([+-])(\d{1,2})(?::?([0-5]\d))?", name):
+            return timezone.get_fixed_timezone(int(f"{offset[1]}1") * (int(offset[2]) * 60 + int(offset[3] or 0)))
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValidationError("Use a name such as Asia/Kolkata, or an offset such as UTC+05:30.") from None
+
+
+def validate_zone(name: str) -> None:
+    zone_named(name)

@@ -1,6 +1,6 @@
 from django import forms
 
-from shipments.models import Journey, Shipment
+from shipments.models import Journey, LoggerFile, Meaning, Shipment
 from shipments.models.fields import validate_code
 from shipments.simulator.scenarios import SCENARIOS
 
@@ -14,7 +14,7 @@ class ShipmentForm(forms.ModelForm):
     class Meta:
         model = Shipment
         fields = [
-            "code", "product", "units", "origin_name", "origin_lat", "origin_lng",
+            "code", "product", "lot", "units", "origin_name", "origin_lat", "origin_lng",
             "destination_name", "destination_lat", "destination_lng",
         ]  # fmt: skip
         labels = {
@@ -26,7 +26,7 @@ class ShipmentForm(forms.ModelForm):
 
     def rows(self) -> list[list[forms.BoundField]]:
         ends = [[f"{end}_name", f"{end}_lat", f"{end}_lng"] for end in ("origin", "destination")]
-        return [[self[name] for name in row] for row in [["code", "product", "units"], *ends, ["devices"]]]
+        return [[self[name] for name in row] for row in [["code", "product", "lot", "units"], *ends, ["devices"]]]
 
     def clean_devices(self) -> list[str]:
         serials: list[str] = self.cleaned_data["devices"].replace(",", " ").replace(";", " ").split()
@@ -48,9 +48,26 @@ class SearchForm(forms.Form):
     )
 
 
-class CancellationForm(forms.Form):
+class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=2000)
 
 
 class SimulatedShipmentForm(forms.Form):
     scenario = forms.ChoiceField(choices={name: scenario.label for name, scenario in SCENARIOS.items()})
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField()
+
+
+class AnswersForm(forms.ModelForm):
+    class Meta:
+        model = LoggerFile
+        fields = LoggerFile.ANSWERS
+
+
+class SignatureForm(forms.Form):
+    meaning = forms.ChoiceField(choices=[("", "Choose"), *Meaning.choices])
+    reason = forms.CharField(max_length=2000, widget=forms.Textarea({"rows": 3}))
+    password = forms.CharField(strip=False, widget=forms.PasswordInput({"autocomplete": "off"}))
+    digest = forms.CharField()

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Greatest
 from django.forms.models import model_to_dict
 
 from audit import log
@@ -40,8 +41,8 @@ def plan(
 ) -> Shipment:
     """Save a new shipment, and register any of its devices that are unknown."""
     with transaction.atomic():
-        devices = _claim_devices(serials, simulated=shipment.simulated)
-        shipment.profile = shipment.product.profile()
+        devices = claim_devices(serials, simulated=shipment.simulated)
+        shipment.profile = shipment.product.profile(shipment.lot)
         shipment.full_clean(validate_constraints=False)
         shipment.save()
         for device in devices:
@@ -68,7 +69,8 @@ def plan(
         return depart(shipment, at=departed_at, actor=actor) if departed_at else shipment
 
 
-def _claim_devices(serials: Sequence[str], *, simulated: bool) -> list[Device]:
+def claim_devices(serials: Sequence[str], *, simulated: bool) -> list[Device]:
+    """Register the unknown ones, and lock them all."""
     Device.objects.bulk_create(
         [Device(serial=each, simulated=simulated) for each in sorted(serials)], ignore_conflicts=True
     )
@@ -82,12 +84,10 @@ def _claim_devices(serials: Sequence[str], *, simulated: bool) -> list[Device]:
 def depart(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
     with transaction.atomic():
         storage.lock_devices(shipment.assignments.values_list("device__serial", flat=True))
-        shipment = _lock_if(shipment, [Journey.PLANNED], "depart")
-        at = _checked_time(shipment, at, "departed_at")
+        shipment = lock_if(shipment, [Journey.PLANNED], "depart")
+        at = checked_time(shipment, at, "departed_at")
         for assignment in shipment.assignments.select_related("device"):
-            _refuse_overlap(assignment.device, at)
-            assignment.starts_at, assignment.max_gap_minutes = at, assignment.device.max_gap_minutes
-            assignment.save(update_fields=["starts_at", "max_gap_minutes"])
+            start_assignment(assignment, at)
         lifecycle.advance(
             shipment,
             "departed",
@@ -96,12 +96,23 @@ def depart(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) 
             actor=actor,
             journey=Journey.IN_TRANSIT,
             departed_at=at,
-            profile=shipment.product.profile(),
+            profile=shipment.product.profile(shipment.lot),
         )
         if not shipment.assignments.exists():
-            raise_alarm(shipment, AlarmKind.UNMONITORED, "It left with no device, so its temperature is unknown.")
-        follow_readings(shipment, _recount(shipment))
+            raise_alarm(shipment, AlarmKind.UNMONITORED, "It left with no tracker, so nobody is watching it live.")
+        follow_readings(shipment, recount(shipment))
     return shipment
+
+
+def start_assignment(assignment: Assignment, at: datetime) -> None:
+    device = assignment.device
+    _refuse_overlap(device, at)
+    assignment.starts_at, assignment.max_gap_minutes, assignment.calibration_due = (
+        at,
+        device.max_gap_minutes,
+        device.calibration_due,
+    )
+    assignment.save(update_fields=["starts_at", "max_gap_minutes", "calibration_due"])
 
 
 def _refuse_overlap(device: Device, since: datetime) -> None:
@@ -118,21 +129,21 @@ def _refuse_overlap(device: Device, since: datetime) -> None:
 def record_docking(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
     """A person's word that a diverted truck has reached its store."""
     with transaction.atomic():
-        shipment = _lock_if(shipment, [Journey.REROUTED], "dock")
-        _dock(shipment, _checked_time(shipment, at, "at"), actor)
+        shipment = lock_if(shipment, [Journey.REROUTED], "dock")
+        _dock(shipment, checked_time(shipment, at, "at"), actor)
     return shipment
 
 
 def record_delivery(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
     with transaction.atomic():
-        shipment = _lock_if(shipment, WATCHED, "be delivered")
-        _deliver(shipment, _checked_time(shipment, at, "at"), actor)
+        shipment = lock_if(shipment, WATCHED, "be delivered")
+        _deliver(shipment, checked_time(shipment, at, "at"), actor)
     return shipment
 
 
 def cancel(shipment: Shipment, *, reason: str, actor: log.Actor) -> Shipment:
     with transaction.atomic():
-        shipment = _lock_if(shipment, [Journey.PLANNED, *WATCHED], "be cancelled")
+        shipment = lock_if(shipment, [Journey.PLANNED, *WATCHED], "be cancelled")
         _end(
             shipment,
             Journey.CANCELLED,
@@ -163,7 +174,7 @@ def recount_overdue() -> None:
         with transaction.atomic():
             shipment = Shipment.objects.lock(shipment_id)
             if shipment.assignments.filter(needs_recount=True).exists():
-                follow_readings(shipment, _recount(shipment))
+                follow_readings(shipment, recount(shipment))
 
 
 def _dock(shipment: Shipment, at: datetime, actor: log.Actor, counted: Sequence[Track] = ()) -> None:
@@ -181,14 +192,16 @@ def _deliver(shipment: Shipment, at: datetime, actor: log.Actor) -> None:
 
 
 def _end(shipment: Shipment, journey: Journey, summary: str, at: datetime, actor: log.Actor) -> None:
-    shipment.assignments.exclude(starts_at=None).update(ends_at=at)
+    shipment.assignments.filter(Q(ends_at=None) | Q(ends_at__gt=at), starts_at__isnull=False).update(
+        ends_at=Greatest("starts_at", Value(at))
+    )
     shipment.diversions.filter(status__in=HOLDS_CAPACITY).update(status=DiversionStatus.ENDED)
     lifecycle.advance(shipment, journey.value, summary, at=at, actor=actor, journey=journey, ended_at=at)
-    monitoring.review(shipment, _recount(shipment))
+    monitoring.review(shipment, recount(shipment))
     clear_alarms(shipment, list(AlarmKind))
 
 
-def _recount(shipment: Shipment) -> list[Track]:
+def recount(shipment: Shipment) -> list[Track]:
     locked = tracks.lock_for_shipment(shipment.pk)
     for track in locked:
         track.recount()
@@ -196,14 +209,14 @@ def _recount(shipment: Shipment) -> list[Track]:
     return locked
 
 
-def _lock_if(shipment: Shipment, journeys: Sequence[Journey], verb: str) -> Shipment:
+def lock_if(shipment: Shipment, journeys: Sequence[Journey], verb: str) -> Shipment:
     shipment = Shipment.objects.lock(shipment.pk)
     if shipment.journey not in journeys:
         raise Refused(f"{shipment} is {shipment.get_journey_display().lower()}, so it cannot {verb}.")
     return shipment
 
 
-def _checked_time(shipment: Shipment, at: datetime | None, field: str) -> datetime:
+def checked_time(shipment: Shipment, at: datetime | None, field: str) -> datetime:
     at = at or shipment.now
     if at > shipment.now + timedelta(seconds=CLOCK_LEAD_S):
         raise ValidationError({field: "That time is in the future."})

@@ -24,6 +24,7 @@ from shipments.models import (
     Shipment,
     Warehouse,
 )
+from shipments.quality import lots
 from shipments.simulator import fleet
 
 FLEET_ROWS = 50
@@ -86,16 +87,22 @@ def of_shipment(shipment_id: int) -> Panels:
         "entries": log.trail(shipment).reverse()[:ENTRIES_SHOWN],
         "places": drawing.places(simulated=shipment.simulated, around=shipment),
         "trucks": drawing.one_truck(shipment),
+        "files": shipment.logger_files.defer("content"),
+        "budgets": lots.use_of_budgets(shipment),
+        "can_close": any(each.tally.episode and each.is_silent for each in shipment.assignments.all()),
         "chart": drawing.chart(shipment),
     }
-    return _render("shipment", ["status", "places", "trucks", "chart", "exposure", "agent", "trail"], context)
+    return _render(
+        "shipment", ["status", "places", "trucks", "chart", "exposure", "records", "agent", "trail"], context
+    )
 
 
 def shipment_version(shipment_id: int) -> Any:
     """Cheap to ask, and different whenever `of_shipment` would be."""
     shipment = Shipment.objects.get(pk=shipment_id)
     entries = log.trail(shipment).values_list("sequence").last()
-    return entries, shipment.exposure(), shipment.simulated_now, timezone.now().minute
+    progress = list(shipment.logger_files.values_list("status", "progress"))
+    return entries, progress, shipment.exposure(), shipment.simulated_now, timezone.now().minute
 
 
 def _render(page: str, names: list[str], context: dict[str, Any]) -> Panels:

@@ -1,6 +1,8 @@
 from celery import shared_task
 
-from shipments import incidents, journeys, stores
+from agents.tasks import one_at_a_time
+from shipments import incidents, journeys, monitoring, stores
+from shipments.loggers import importing
 from shipments.simulator import fleet
 from shipments.telemetry import health
 
@@ -15,6 +17,13 @@ def sweep() -> None:
 def patrol() -> None:
     stores.call_off_doomed_diversions()
     health.review_trackers()
+    monitoring.review_lots()
+
+
+@shared_task
+@one_at_a_time
+def import_files() -> None:
+    importing.import_next()
 
 
 @shared_task

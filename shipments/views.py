@@ -85,7 +85,7 @@ def record(request: HttpRequest, code: str, milestone: Callable[..., Shipment]) 
 def cancel(request: HttpRequest, code: str) -> HttpResponse:
     with explaining(request):
         journeys.cancel(
-            get_object_or_404(Shipment, code=code), actor=request.user, **submitted(forms.CancellationForm, request)
+            get_object_or_404(Shipment, code=code), actor=request.user, **submitted(forms.ReasonForm, request)
         )
     return redirect("shipment", code)
 

@@ -15,13 +15,13 @@ def add_store(code, *args, **changes):
     return Warehouse.objects.create(**store_body(code, *args, **changes))
 
 
-def add_shipment(code="LOAD", *, left_minutes_ago=70, devices=None, units=100, origin=MUMBAI, to=BENGALURU):
+def add_shipment(code="LOAD", *, left_minutes_ago=70, devices=None, units=100, origin=MUMBAI, to=BENGALURU, lot=None):
     places = {
         f"{end}_{name}": value
         for end, place in [("origin", origin), ("destination", to)]
         for name, value in place.items()
     }
-    draft = Shipment(code=code, product=Product.objects.get(slug="vaccine-2-8"), units=units, **places)
+    draft = Shipment(code=code, product=Product.objects.get(slug="vaccine-2-8"), units=units, lot=lot, **places)
     departed_at = None if left_minutes_ago is None else minutes_ago(left_minutes_ago)
     return journeys.plan(draft, serials=[code] if devices is None else devices, departed_at=departed_at, actor="tester")
 

@@ -30,3 +30,13 @@ def trace(device, temps, *, start, every=5, **extras):
 
 def minutes_ago(minutes):
     return datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=minutes)
+
+
+def logger_export(temps, *, start, every=5):
+    """A CSV on the clock of `start`'s zone, which it does not state."""
+    times = (
+        (start.astimezone(UTC) + timedelta(minutes=every * index)).astimezone(start.tzinfo)
+        for index in range(len(temps))
+    )
+    rows = (f"{at:%Y-%m-%d %H:%M:%S},{temp}" for at, temp in zip(times, temps, strict=True))
+    return "\n".join(["Serial number,LOG-1", "Time,Temperature (°C)", *rows]).encode()

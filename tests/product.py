@@ -44,7 +44,7 @@ class Product:
     def __exit__(self, *_):
         if self.launcher and self.launcher.poll() is None:
             self.stop()
-        print(self.output)
+        print(self.output, file=sys.stderr)
         self.http.close()
         shutil.rmtree(self.home)
 

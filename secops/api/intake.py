@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db import OperationalError
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -9,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from audit.api import AnyAccept
 from secops.api.serializers import IntakeReceiptSerializer
 from secops.intake import episodes
 from secops.intake.formats import grafana
@@ -19,12 +18,10 @@ class IntakeView(APIView):
     """Take a sender's own payload, whatever its Content-Type, with its source's key."""
 
     authentication_classes = permission_classes = ()
+    content_negotiation_class = AnyAccept
 
     def get_authenticate_header(self, request: Request) -> str:
         return "Bearer"
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # No Accept header may cost an alert.
 
     @extend_schema(request=OpenApiTypes.ANY, responses=IntakeReceiptSerializer, auth=[{"machineKey": []}])  # type: ignore[list-item]
     def post(self, request: Request) -> Response:

@@ -49,13 +49,13 @@ class AlertSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Alert
-        exclude = ["delivery", "episode", "raw"]
+        exclude = ["delivery", "episode", "seen", "raw"]
 
 
 class AlertDetailSerializer(AlertSerializer):
     class Meta:
         model = Alert
-        exclude = ["delivery", "episode"]
+        exclude = ["delivery", "episode", "seen"]
 
 
 class IntakeReceiptSerializer(serializers.Serializer):

@@ -1,6 +1,7 @@
 """Stores signals as alerts, one for each episode however often it is reported."""
 
 import hashlib
+import uuid
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,6 +21,8 @@ from secops.models import Alert, AlertSource, AlertStatus, Delivery
 from secops.redaction import clean, redact
 
 QUIET_FOR = timedelta(hours=1)
+RETRIES_END_AFTER = timedelta(minutes=1)
+EVENTS_REMEMBERED = 500
 MOST_EVENTS_COUNTED = 10**9
 
 
@@ -42,9 +45,9 @@ def receive(source: AlertSource, body: bytes) -> Receipt:
 
 
 def _store(delivery: Delivery, signals: list[Signal]) -> list[Alert]:
-    keys = [_episode_key(signal) for signal in signals]
+    keys = [_episode_key(delivery.source, signal) for signal in signals]
     times = [signal.at or delivery.received_at for signal in signals]
-    episodes = _candidates(delivery.source, keys, signals, since=min(times, default=delivery.received_at) - QUIET_FOR)
+    episodes = _candidates(keys, signals, since=min(times, default=delivery.received_at) - QUIET_FOR)
     created: list[Alert] = []
     repeated: dict[int, Alert] = {}
     for signal, key, at in zip(signals, keys, times, strict=True):
@@ -67,45 +70,75 @@ def _store(delivery: Delivery, signals: list[Signal]) -> list[Alert]:
         for alert in created
     )
     for alert in repeated.values():
-        alert.save(update_fields=["status", "severity", "entities", "events", "first_at", "last_at", "awaits_triage"])
+        alert.save(
+            update_fields=[
+                "status",
+                "severity",
+                "entities",
+                "events",
+                "first_at",
+                "last_at",
+                "awaits_triage",
+                "resolved_at",
+                "seen",
+            ]
+        )
     return created
 
 
-def _episode_key(signal: Signal) -> str:
+def _episode_key(source: AlertSource, signal: Signal) -> str:
     identity = signal.own_id or [signal.title, sorted({entity.key for entity in signal.entities})]
-    return hashlib.sha256(canonical_json(identity).encode()).hexdigest()
+    return hashlib.sha256(canonical_json([source.pk, identity]).encode()).hexdigest()
 
 
-def _candidates(
-    source: AlertSource, keys: list[str], signals: list[Signal], *, since: datetime
-) -> dict[str, list[Alert]]:
+def _candidates(keys: list[str], signals: list[Signal], *, since: datetime) -> dict[str, list[Alert]]:
     by_own_id = {key for key, signal in zip(keys, signals, strict=True) if signal.own_id}
     wanted = Q(episode__in=by_own_id) | Q(episode__in=set(keys) - by_own_id, last_at__gte=since)
     episodes = defaultdict(list)
-    for alert in source.alerts.filter(wanted).defer("raw").order_by("id").select_for_update(no_key=True):
+    # Sorted here: asked to sort, the planner walks the whole table in id order while its statistics are stale.
+    found = Alert.objects.filter(wanted).order_by().defer("raw").select_for_update(no_key=True)
+    for alert in sorted(found, key=lambda each: each.pk):
         episodes[alert.episode].append(alert)
     return episodes
 
 
 def _continues(alert: Alert, signal: Signal, at: datetime) -> bool:
-    if alert.status != AlertStatus.OPEN and not signal.resolved and at > alert.last_at:
-        return False  # It has happened again since it was over.
+    if (
+        alert.status != AlertStatus.OPEN
+        and not signal.resolved
+        and _digest(signal) not in alert.seen
+        and at > alert.last_at
+    ):
+        return alert.status == AlertStatus.CLOSED and bool(signal.own_id) and signal.at is not None  # A mere update.
     return bool(signal.own_id) or alert.first_at - QUIET_FOR <= at <= alert.last_at + QUIET_FOR
+
+
+def _digest(signal: Signal) -> str:
+    """Tells a sender's retry from a new event. A message with no time of its own is always new."""
+    return hashlib.sha256(repr([signal.raw, signal.at or uuid.uuid4()]).encode()).hexdigest()[:12]
 
 
 def _repeat(alert: Alert, signal: Signal, at: datetime) -> None:
     if signal.resolved and alert.status == AlertStatus.OPEN and at >= alert.last_at:
-        alert.status, alert.awaits_triage = AlertStatus.RESOLVED, False
+        alert.status, alert.awaits_triage, alert.resolved_at = AlertStatus.RESOLVED, False, timezone.now()
         if alert.pk:
             log.record(alert, "alert.resolved", "Its source reports that it is over.")
-    if not signal.own_id and at not in (alert.first_at, alert.last_at):  # A retry is no new event.
+    elif not signal.resolved and signal.own_id and alert.status == AlertStatus.RESOLVED and _is_past_retries(alert):
+        alert.status, alert.awaits_triage = AlertStatus.OPEN, alert.severity >= alert.source.severity_floor
+        log.record(alert, "alert.reopened", "Its source reports that it is firing again.")
+    if not signal.own_id and (digest := _digest(signal)) not in alert.seen:
         alert.events = min(alert.events + max(1, signal.events), MOST_EVENTS_COUNTED)
+        alert.seen = [*alert.seen[-EVENTS_REMEMBERED:], digest]
     if signal.severity > alert.severity:
         crosses_floor = alert.severity < alert.source.severity_floor <= signal.severity
         alert.awaits_triage |= crosses_floor and alert.status == AlertStatus.OPEN
         alert.severity = signal.severity
     alert.entities = msgspec.to_builtins(distinct([*alert.known_entities, *signal.entities]))
     alert.first_at, alert.last_at = min(alert.first_at, at), max(alert.last_at, at)
+
+
+def _is_past_retries(alert: Alert) -> bool:
+    return alert.resolved_at is not None and timezone.now() - alert.resolved_at > RETRIES_END_AFTER
 
 
 def _new_alert(delivery: Delivery, signal: Signal, key: str, at: datetime) -> Alert:
@@ -121,6 +154,8 @@ def _new_alert(delivery: Delivery, signal: Signal, key: str, at: datetime) -> Al
         labels=clean(signal.labels),
         raw=clean(signal.raw),
         events=min(max(1, signal.events), MOST_EVENTS_COUNTED),
+        seen=[_digest(signal)],
+        resolved_at=timezone.now() if signal.resolved else None,
         first_at=at,
         last_at=at,
         received_at=timezone.now(),

@@ -10,23 +10,31 @@ from secops.intake.signal import Signal, Unreadable
 
 MOST_EVENTS = 20_000
 PROBLEMS_REPORTED = 20
+MOST_BROKEN_LINES = 200
 _NEXT = re.compile(r"\S")
 
 
 def read(body: bytes, format_name: str) -> tuple[list[Signal], list[str]]:
     """The signals in a JSON object, a list of them or one on each line, and what could not be read."""
+    try:
+        return _read(body.decode("utf-8-sig", errors="replace"), format_name)
+    except Unreadable as error:
+        return [], [str(error)]
+
+
+def _read(content: str, format_name: str) -> tuple[list[Signal], list[str]]:
     signals: list[Signal] = []
     problems: list[str] = []
-    content = body.decode("utf-8-sig", errors="replace")
     for number, document in enumerate(_documents(content), start=1):
         try:
             if not isinstance(document, dict):
                 raise document if isinstance(document, Unreadable) else Unreadable("it is not a JSON object")
-            signals += PARSERS[format_name](document)
+            for signal in PARSERS[format_name](document):
+                signals.append(signal)  # One by one, so that those before a fault are kept.
         except Unreadable as error:
             problems.append(f"Event {number} cannot be read as {format_name}: {error}.")
         if max(number, len(signals)) > MOST_EVENTS:
-            return [], [f"A request holds at most {MOST_EVENTS:,} events."]
+            raise Unreadable(f"A request holds at most {MOST_EVENTS:,} events.")
     return signals, problems[:PROBLEMS_REPORTED] if content.strip() else ["The body is empty."]
 
 
@@ -39,7 +47,9 @@ def _documents(content: str) -> Iterator[Any]:
             yield Unreadable(f"it is not JSON ({error})")
             # Go on at the next line that starts an event. Each failure can scan the whole body, so they are capped.
             position, broken = content.find("\n{", start.start()), broken + 1
-            if position < 0 or broken == PROBLEMS_REPORTED:
+            if broken == MOST_BROKEN_LINES:
+                raise Unreadable(f"{MOST_BROKEN_LINES} lines are not JSON, so the body was not read.") from None
+            if position < 0:
                 return
         else:
             yield from document if isinstance(document, list) else [document]

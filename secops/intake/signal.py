@@ -74,5 +74,5 @@ def moment(value: Any) -> datetime | None:
         else:
             at = datetime.fromtimestamp(float(value) / (1000 if float(value) > MILLISECONDS_FROM else 1), UTC)
         if 1970 < at.year < 3000:
-            return at if at.tzinfo else at.replace(tzinfo=UTC)
+            return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
     return None

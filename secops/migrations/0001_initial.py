@@ -240,6 +240,8 @@ class Migration(migrations.Migration):
                 ("first_at", models.DateTimeField()),
                 ("last_at", models.DateTimeField()),
                 ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("resolved_at", models.DateTimeField(blank=True, null=True)),
+                ("seen", models.JSONField(default=list, editable=False, help_text="Digests of its latest events.")),
                 ("awaits_triage", models.BooleanField(default=False)),
                 (
                     "agent_verdict",

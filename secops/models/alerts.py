@@ -86,6 +86,8 @@ class Alert(models.Model):
     first_at = models.DateTimeField()
     last_at = models.DateTimeField()
     received_at = models.DateTimeField(default=timezone.now)
+    resolved_at = models.DateTimeField(null=True, blank=True)
+    seen = models.JSONField(default=list, editable=False, help_text="Digests of its latest events.")
     awaits_triage = models.BooleanField(default=False)
     agent_verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
     person_verdict = models.CharField(max_length=20, choices=Verdict, blank=True)

@@ -146,6 +146,10 @@ def test_any_damage_gives_signals_or_problems_and_no_crash(case, data):
         "curl -H 'Authorization: Bearer hunter2hunter2'",
         '{"api_key": "hunter2hunter2"}',
         "postgres://me:hunter2hunter2@db/app",
+        "Authorization: Token hunter2hunter2",
+        "Cookie: a=b; session=hunter2",
+        "mysql --password hunter2 && curl -u bob:hunter2",
+        'DB_PASS=hunter2 SECRET_KEY="correct hunter2 battery"',
         "export AWS_SECRET_ACCESS_KEY=hunter2hunter2",
     ],
 )

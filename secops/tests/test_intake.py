@@ -1,9 +1,11 @@
 import hashlib
 import hmac
 import json
+from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from agents.models import Run
 from audit import log
@@ -96,6 +98,39 @@ def test_one_recovery_resolves_only_its_own_alert_and_a_late_repeat_does_not_rev
 
     receive("alertmanager", prometheus(("a", "firing"), started="2027-01-04T09:20:00Z"))
     assert states()[2:] == [("a", "open")]
+
+
+def test_an_alert_that_still_fires_well_after_its_resolve_is_open_again():
+    for status in ("firing", "resolved"):
+        receive("alertmanager", prometheus(("a", status)))
+    Alert.objects.update(resolved_at=timezone.now() - timedelta(minutes=5))
+    receive("alertmanager", prometheus(("a", "firing")))
+
+    assert states() == [("a", "open")]
+
+
+def test_a_retried_batch_adds_no_events():
+    flows = [
+        {
+            "event_type": "alert",
+            "alert": {"signature": "Scan"},
+            "timestamp": "2027-01-04T09:00:00+1700",
+            "flow_id": each,
+        }
+        for each in range(4)
+    ]
+
+    assert [receive("suricata", flows).events for _ in range(2)] == [4, 4]
+
+
+def test_routine_alerts_do_not_use_up_a_critical_ones_turn(configure):
+    configure(unasked_runs_per_hour=2)
+    add_source("falco", severity_floor=1)
+    receive("falco", [{"rule": f"Noise {number}"} for number in range(5)])
+    work()
+    critical = receive("falco", {"rule": "Rootkit", "priority": "Critical"})
+
+    assert [run.input["alert_id"] == critical.pk for run in Run.objects.all()] == [False, False, True]
 
 
 def test_a_resolve_with_no_earlier_firing_starts_nothing():

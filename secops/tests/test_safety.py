@@ -19,7 +19,7 @@ from secops import policy, remediation
 from secops.consoles.demo import Quarantine
 from secops.entities import Entity, named
 from secops.models import ConsoleRecord, Integration, ProtectedTarget, RemediationPolicy
-from secops.tests.desk import approve, console_writes, decide, findings, investigate, look_up
+from secops.tests.desk import approve, console_writes, decide, findings, investigate, look_up, receive
 from tests.racing import race
 from tests.workers import work
 
@@ -103,12 +103,37 @@ def test_no_write_if_something_changed_after_the_approval(approver, no_triggers,
 
 def test_no_write_to_a_system_whose_configuration_changed(approver, monkeypatch, guarded):
     run = investigate()
+    decide(run, approver)
     Integration.objects.filter(slug="demo").update(url="http://127.0.0.1/elsewhere")
     if not guarded:
         monkeypatch.setattr(Integration, "digest", run.approvals.get().system_digest)
-    approve(run, approver)
+    work()
 
     assert console_writes() == ({} if guarded else ONE_WRITE)
+
+
+def test_a_proposal_for_a_system_that_has_changed_cannot_be_approved(approver):
+    run = investigate()
+    Integration.objects.filter(slug="demo").update(url="http://127.0.0.1/elsewhere")
+
+    with pytest.raises(Refused, match="has changed"):
+        decide(run, approver)
+
+
+def test_two_alerts_that_propose_the_same_action_make_one_write(approver):
+    first, second = investigate(), investigate(receive("falco", {"rule": "Shell", "hostname": "fin-ws-042"}).pk)
+
+    assert [approve(run, approver).status for run in (first, second)] == ["verified", "failed"]
+    assert console_writes() == ONE_WRITE
+
+
+def test_an_action_whose_run_gives_up_goes_to_a_person(approver, monkeypatch):
+    decide(investigate(), approver)
+    monkeypatch.setattr(Quarantine, "is_in_place", lambda *_: 1 / 0)
+    for _ in range(6):
+        work()
+
+    assert [each.status for each in remediation.standing()] == ["unknown"]
 
 
 def test_one_of_racing_decisions_counts(approver, no_triggers, monkeypatch, guarded):

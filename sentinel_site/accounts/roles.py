@@ -8,20 +8,32 @@ from django.contrib.auth.management import create_permissions
 
 SEE_COLD_CHAIN = ["shipments.view_*"]
 SEE_SECURITY = [f"secops.view_{model}" for model in ("alert", "integration", "protectedtarget", "remediationpolicy")]
+ACKNOWLEDGE = "notifications.acknowledge_notice"
+EVERYDAY = ["shipments.add_loggerfile", "shipments.close_excursion", ACKNOWLEDGE]
 ROLES = {
     "viewer": SEE_COLD_CHAIN,
     "dispatcher": [
         *SEE_COLD_CHAIN,
         "shipments.run_simulator",
+        *EVERYDAY,
         *(
             f"shipments.{verb}_{model}"
             for verb in ("add", "change")
             for model in ("shipment", "warehouse", "hazard", "device")
         ),
     ],
-    "quality": [*SEE_COLD_CHAIN, "shipments.*_product", "shipments.*_rule", "shipments.change_device"],
-    "analyst": [*SEE_SECURITY, "secops.investigate_alert", "secops.close_alert"],
-    "approver": [*SEE_SECURITY, "secops.approve_action"],
+    "quality": [
+        *SEE_COLD_CHAIN,
+        "shipments.*_product",
+        "shipments.*_rule",
+        "shipments.change_device",
+        "shipments.*_lot",
+        "shipments.*_stabilitybudget",
+        "shipments.add_signature",
+        *EVERYDAY,
+    ],
+    "analyst": [*SEE_SECURITY, "secops.investigate_alert", "secops.close_alert", ACKNOWLEDGE],
+    "approver": [*SEE_SECURITY, "secops.approve_action", ACKNOWLEDGE],
     "administrator": ["*"],
 }
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from channels.layers import get_channel_layer
+from django.db import transaction
 
 from audit.models import Entry
 
@@ -17,7 +18,7 @@ def groups_for(subject: str) -> list[str]:
 
 def announce(entry: Entry, **_: Any) -> None:
     # Not waited for: a slow or missing broker must not hold up whoever wrote the entry.
-    asyncio.run_coroutine_threadsafe(_send(entry.subject), _sender_loop())
+    transaction.on_commit(lambda: asyncio.run_coroutine_threadsafe(_send(entry.subject), _sender_loop()), robust=True)
 
 
 async def _send(subject: str) -> None:

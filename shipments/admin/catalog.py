@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from audit.admin import AuditedAdmin, KeyHolderAdmin
-from shipments.models import Device, Hazard, IngestKey, Product, Rule, Warehouse
+from shipments.models import Device, Hazard, IngestKey, Lot, Product, Rule, StabilityBudget, Warehouse
 
 admin.site.register(IngestKey, KeyHolderAdmin)
 
@@ -39,6 +39,18 @@ class HazardAdmin(AuditedAdmin):
 
 @admin.register(Device)
 class DeviceAdmin(AuditedAdmin):
-    list_display = ["serial", "max_gap_minutes", "simulated"]
+    list_display = ["serial", "calibration_due", "max_gap_minutes", "simulated"]
     list_filter = ["simulated"]
     search_fields = ["serial"]
+
+
+class BudgetInline(admin.TabularInline):
+    model = StabilityBudget
+    extra = 0
+
+
+@admin.register(Lot)
+class LotAdmin(AuditedAdmin):
+    list_display = ["code", "product"]
+    search_fields = ["code"]
+    inlines = [BudgetInline]

@@ -15,6 +15,7 @@ from shipments.models import (
     Hazard,
     IngestKey,
     LifecycleEvent,
+    Lot,
     Product,
     Reading,
     Route,
@@ -40,9 +41,9 @@ class InstantField(serializers.DateTimeField):
         return moment
 
 
-class ProductField(serializers.SlugRelatedField):
+class SlugField(serializers.SlugRelatedField):
     def to_internal_value(self, data: Any) -> Any:
-        return super().to_internal_value(serializers.SlugField().run_validation(data))  # A NUL would fail the query.
+        return super().to_internal_value(serializers.CharField().run_validation(data))  # A NUL would fail the query.
 
 
 class AuditedSerializer(serializers.ModelSerializer):
@@ -90,9 +91,13 @@ class ProductSerializer(serializers.ModelSerializer):
 
 
 class IngestKeySerializer(KeyHolderSerializer):
+    devices = serializers.ListField(
+        source="serials", child=serializers.CharField(max_length=100, validators=[validate_code]), required=False
+    )
+
     class Meta:
         model = IngestKey
-        fields = ["id", "name", "key", "key_prefix", "active", "created_at"]
+        fields = ["id", "name", "devices", "key", "key_prefix", "active", "created_at"]
         read_only_fields = ["active"]
 
 
@@ -106,7 +111,10 @@ class PlaceSerializer(PointSerializer):
 
 
 class ShipmentSerializer(serializers.ModelSerializer):
-    product = ProductField("slug", queryset=Product.objects.all())
+    product = SlugField("slug", queryset=Product.objects.all())
+    lot = SlugField("code", queryset=Lot.objects.all(), required=False, allow_null=True)
+    conflicts = serializers.IntegerField(source="totals.conflicts", read_only=True)
+    readings_since_signing = serializers.IntegerField(read_only=True)
     origin = PlaceSerializer(source="origin_place")
     destination = PlaceSerializer(source="destination_place")
     devices = serializers.ListField(
@@ -129,6 +137,7 @@ class ShipmentSerializer(serializers.ModelSerializer):
     class Meta:
         model = Shipment
         fields = [
+            "lot", "conflicts", "readings_since_signing",
             "code", "product", "units", "origin", "destination", "waypoints", "devices", "departed_at", "ended_at",
             "journey", "condition", "hold_reason", "diverted_to", "simulated", "reading_count", "minutes_above",
             "minutes_below", "minutes_unknown", "mkt_c", "temp_c", "position", "last_reading_at",
@@ -147,6 +156,7 @@ class ShipmentSerializer(serializers.ModelSerializer):
             Shipment(
                 code=validated_data["code"],
                 product=validated_data["product"],
+                lot=validated_data.get("lot"),
                 units=validated_data["units"],
                 **places,
             ),
@@ -161,8 +171,16 @@ class MomentSerializer(serializers.Serializer):
     at = InstantField(required=False, help_text="Now, if left out.")
 
 
-class CancellationSerializer(serializers.Serializer):
+class ReasonSerializer(serializers.Serializer):
     reason = serializers.CharField(max_length=2000)
+
+
+class AttachSerializer(MomentSerializer):
+    serial = serializers.CharField(max_length=100, validators=[validate_code])
+
+
+class DetachSerializer(AttachSerializer, ReasonSerializer):
+    pass
 
 
 class ExcursionSerializer(serializers.ModelSerializer):
@@ -170,7 +188,7 @@ class ExcursionSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Excursion
-        fields = ["device", "kind", "started_at", "ended_at", "peak_c"]
+        fields = ["id", "device", "kind", "started_at", "ended_at", "peak_c"]
 
 
 class ReadingSerializer(serializers.ModelSerializer):

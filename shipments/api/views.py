@@ -2,6 +2,9 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
@@ -12,11 +15,12 @@ from rest_framework.serializers import Serializer
 from agents.api import RunSerializer
 from agents.runs import runs_about
 from audit import log
-from audit.api import EntrySerializer, KeyHolderViewSet, validated
-from shipments import journeys
+from audit.api import AnyAccept, EntrySerializer, KeyHolderViewSet, validated
+from shipments import assignments, journeys
 from shipments.api import serializers
 from shipments.models import Device, Excursion, Hazard, IngestKey, Product, Reading, Shipment, Warehouse
 from shipments.models.fields import CODE_PATTERN
+from shipments.quality import downloads
 from shipments.simulator import fleet
 
 
@@ -135,10 +139,41 @@ class ShipmentViewSet(CreatableViewSet):
         """Record that the load has reached its destination."""
         return self._change(journeys.record_delivery)
 
-    @_command(serializers.CancellationSerializer)
+    @_command(serializers.ReasonSerializer)
     def cancel(self, request: Request, **_: Any) -> Response:
         """Call a shipment off. Its records are kept."""
         return self._change(journeys.cancel)
+
+    @_command(serializers.AttachSerializer)
+    def attach(self, request: Request, **_: Any) -> Response:
+        """Add a device to the load."""
+        return self._change(assignments.attach)
+
+    @_command(serializers.DetachSerializer)
+    def detach(self, request: Request, **_: Any) -> Response:
+        """Take a device off the load."""
+        return self._change(assignments.detach)
+
+    @extend_schema(request=serializers.ReasonSerializer, responses=serializers.ShipmentSerializer)
+    @action(
+        detail=True,
+        methods=["post"],
+        url_path=r"excursions/(?P<number>\d{1,18})/close",
+        needs="shipments.close_excursion",
+    )
+    def close_excursion(self, request: Request, number: str, **_: Any) -> Response:
+        """End an excursion whose sensor was lost."""
+        excursion = get_object_or_404(Excursion, pk=number, assignment__shipment=self.get_object())
+        values = validated(serializers.ReasonSerializer, request)
+        return Response(
+            serializers.ShipmentSerializer(assignments.close_excursion(excursion, actor=request.user, **values)).data
+        )
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @action(detail=True, url_path="download/(?P<name>[a-z.]+)", content_negotiation_class=AnyAccept)
+    def download(self, request: Request, name: str, **_: Any) -> HttpResponseBase:
+        """report.pdf, readings.csv, readings.json, audit.csv or audit.json."""
+        return downloads.of_shipment(self.get_object(), name)
 
     def _page(self, rows: QuerySet) -> Response:
         return self.get_paginated_response(self.get_serializer(self.paginate_queryset(rows), many=True).data)

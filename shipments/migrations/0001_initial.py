@@ -1,10 +1,12 @@
+import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
 import pgtrigger.compiler
 import pgtrigger.migrations
+from django.conf import settings
 from django.db import migrations, models
 
-import shipments.models.catalog
+import shipments.clock
 import shipments.models.fields
 
 
@@ -13,6 +15,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("agents", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -44,6 +47,34 @@ class Migration(migrations.Migration):
                             django.core.validators.MaxValueValidator(1440),
                         ],
                         verbose_name="longest gap (min)",
+                    ),
+                ),
+                ("calibration_due", models.DateField(blank=True, null=True)),
+                (
+                    "temperature_field",
+                    models.CharField(
+                        blank=True,
+                        help_text="In another maker's format. Empty means that format's usual names.",
+                        max_length=100,
+                    ),
+                ),
+                ("ambient_field", models.CharField(blank=True, max_length=100)),
+                (
+                    "unit",
+                    models.CharField(
+                        choices=[("c", "°C"), ("f", "°F")], default="c", help_text="Of those two fields.", max_length=1
+                    ),
+                ),
+                (
+                    "scale",
+                    models.FloatField(
+                        default=1,
+                        help_text="0.1 for a device that sends tenths.",
+                        validators=[
+                            shipments.models.fields.validate_number,
+                            django.core.validators.MinValueValidator(1e-06),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
                     ),
                 ),
                 ("simulated", models.BooleanField(default=False, editable=False)),
@@ -124,6 +155,25 @@ class Migration(migrations.Migration):
                 ("key_digest", models.CharField(editable=False, max_length=64, unique=True)),
                 ("active", models.BooleanField(default=True, help_text="Untick to revoke the key.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "serials",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(
+                            max_length=100,
+                            validators=[
+                                django.core.validators.RegexValidator(
+                                    "\\A[A-Za-z0-9][A-Za-z0-9._:-]*\\Z",
+                                    "Use letters, digits and . _ : - only, starting with a letter or digit.",
+                                )
+                            ],
+                        ),
+                        blank=True,
+                        default=list,
+                        help_text="Serials, separated by commas. Empty means every device.",
+                        size=None,
+                        verbose_name="only for devices",
+                    ),
+                ),
             ],
             options={
                 "ordering": ["id"],
@@ -222,6 +272,35 @@ class Migration(migrations.Migration):
                         violation_error_message="The lowest temperature must not be above the highest.",
                     )
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Lot",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "code",
+                    models.CharField(
+                        max_length=50,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9][A-Za-z0-9._:-]*\\Z",
+                                "Use letters, digits and . _ : - only, starting with a letter or digit.",
+                            )
+                        ],
+                    ),
+                ),
+                ("needs_review", models.BooleanField(default=False, editable=False)),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="lots", to="shipments.product"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["code"],
             },
         ),
         migrations.CreateModel(
@@ -405,6 +484,16 @@ class Migration(migrations.Migration):
                 ("simulated_now", models.DateTimeField(blank=True, editable=False, null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
+                    "lot",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="shipments",
+                        to="shipments.lot",
+                    ),
+                ),
+                (
                     "product",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="shipments", to="shipments.product"
@@ -413,7 +502,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
-                "permissions": [("run_simulator", "Can start, stop and add simulated shipments")],
+                "permissions": [
+                    ("run_simulator", "Can start, stop and add simulated shipments"),
+                    ("close_excursion", "Can close an excursion whose sensor was lost"),
+                ],
                 "default_permissions": ["add", "change", "view"],
             },
         ),
@@ -443,6 +535,78 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
                 "default_permissions": ["view"],
+            },
+        ),
+        migrations.CreateModel(
+            name="LoggerFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=255)),
+                ("content", models.BinaryField()),
+                ("sha256", models.CharField(max_length=64)),
+                ("uploaded_by", models.CharField(max_length=200)),
+                ("uploaded_at", models.DateTimeField(auto_now_add=True)),
+                ("unit", models.CharField(blank=True, choices=[("c", "°C"), ("f", "°F")], max_length=1)),
+                (
+                    "date_order",
+                    models.CharField(blank=True, choices=[("dmy", "Day first"), ("mdy", "Month first")], max_length=3),
+                ),
+                ("column", models.CharField(blank=True, max_length=300)),
+                (
+                    "time_zone",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as Asia/Kolkata, or UTC+05:30 for a clock that ignores daylight saving.",
+                        max_length=64,
+                        validators=[shipments.clock.validate_zone],
+                    ),
+                ),
+                (
+                    "serial",
+                    models.CharField(
+                        blank=True,
+                        max_length=100,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9][A-Za-z0-9._:-]*\\Z",
+                                "Use letters, digits and . _ : - only, starting with a letter or digit.",
+                            )
+                        ],
+                        verbose_name="device serial",
+                    ),
+                ),
+                ("preview", models.JSONField(default=dict)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("preview", "Not confirmed"),
+                            ("importing", "Importing"),
+                            ("imported", "Imported"),
+                            ("failed", "Failed"),
+                        ],
+                        default="preview",
+                        max_length=10,
+                    ),
+                ),
+                ("progress", models.PositiveSmallIntegerField(default=0, help_text="Per cent.")),
+                ("added", models.PositiveIntegerField(default=0, help_text="Readings that were new.")),
+                ("error", models.TextField(blank=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("due_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "shipment",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="logger_files",
+                        to="shipments.shipment",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "default_permissions": ["add", "view"],
             },
         ),
         migrations.CreateModel(
@@ -500,6 +664,11 @@ class Migration(migrations.Migration):
                 ("starts_at", models.DateTimeField(blank=True, null=True)),
                 ("ends_at", models.DateTimeField(blank=True, null=True)),
                 ("max_gap_minutes", models.FloatField()),
+                (
+                    "calibration_due",
+                    models.DateField(blank=True, help_text="As it stood when the device joined.", null=True),
+                ),
+                ("from_file", models.BooleanField(default=False)),
                 ("tally", shipments.models.fields.StructField(editable=False)),
                 ("heard_at", models.DateTimeField(blank=True, help_text="The time of the newest reading.", null=True)),
                 ("needs_recount", models.BooleanField(default=False)),
@@ -567,6 +736,41 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Signature",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "meaning",
+                    models.CharField(
+                        choices=[("release", "Released for use"), ("reject", "Rejected; not to be used")], max_length=10
+                    ),
+                ),
+                ("reason", models.TextField()),
+                ("signer_name", models.CharField(max_length=500)),
+                ("signed_at", models.DateTimeField()),
+                ("digest", models.CharField(max_length=64)),
+                ("exposure", shipments.models.fields.StructField(editable=False)),
+                ("after_delivery", models.BooleanField()),
+                ("lot_minutes", models.JSONField(default=list)),
+                (
+                    "shipment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="signatures", to="shipments.shipment"
+                    ),
+                ),
+                (
+                    "signer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "default_permissions": ["add", "view"],
+            },
+        ),
+        migrations.CreateModel(
             name="SimulatedTruck",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -593,6 +797,53 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="StabilityBudget",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "from_c",
+                    models.FloatField(
+                        validators=[
+                            shipments.models.fields.validate_number,
+                            django.core.validators.MinValueValidator(-200),
+                            django.core.validators.MaxValueValidator(150),
+                        ],
+                        verbose_name="above (°C)",
+                    ),
+                ),
+                (
+                    "to_c",
+                    models.FloatField(
+                        validators=[
+                            shipments.models.fields.validate_number,
+                            django.core.validators.MinValueValidator(-200),
+                            django.core.validators.MaxValueValidator(150),
+                        ],
+                        verbose_name="up to (°C)",
+                    ),
+                ),
+                (
+                    "hours",
+                    models.FloatField(
+                        validators=[
+                            shipments.models.fields.validate_number,
+                            django.core.validators.MinValueValidator(0.01),
+                            django.core.validators.MaxValueValidator(100000),
+                        ]
+                    ),
+                ),
+                (
+                    "lot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="budgets", to="shipments.lot"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["from_c", "to_c"],
             },
         ),
         migrations.CreateModel(
@@ -682,7 +933,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Of the opening hours; needed with them.",
                         max_length=64,
-                        validators=[shipments.models.catalog.validate_time_zone],
+                        validators=[shipments.clock.validate_zone],
                     ),
                 ),
                 ("active", models.BooleanField(default=True, help_text="Untick to send no more loads here.")),
@@ -780,6 +1031,43 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="shipment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_deleted",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;",
+                    hash="eda01f786db2d119317f293c6aca5e3c23096e8d",
+                    operation="DELETE",
+                    pgid="pgtrigger_never_deleted_7624b",
+                    table="shipments_shipment",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="loggerfile",
+            index=models.Index(condition=models.Q(("status", "importing")), fields=["due_at"], name="files_to_import"),
+        ),
+        migrations.AddConstraint(
+            model_name="loggerfile",
+            constraint=models.UniqueConstraint(fields=("shipment", "sha256"), name="a_file_is_kept_once"),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="loggerfile",
+            trigger=pgtrigger.compiler.Trigger(
+                name="original_is_fixed",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."content" IS DISTINCT FROM (NEW."content") OR OLD."sha256" IS DISTINCT FROM (NEW."sha256"))',
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="20cc6620e6648d1bff2e7532cb52c14aadcecfa2",
+                    operation="UPDATE",
+                    pgid="pgtrigger_original_is_fixed_48524",
+                    table="shipments_loggerfile",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddIndex(
             model_name="incident",
             index=models.Index(
@@ -800,10 +1088,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="assignment",
-            constraint=models.UniqueConstraint(fields=("shipment", "device"), name="a_device_joins_a_load_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="assignment",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("ends_at", None), ("starts_at__isnull", False)),
                 fields=("device",),
@@ -814,6 +1098,32 @@ class Migration(migrations.Migration):
             model_name="alarm",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("cleared_at", None)), fields=("kind", "shipment"), name="an_alarm_rings_once"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="signature",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="d825f65f0af3a6fec407603f1f12ad0d17a91d09",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_aed7a",
+                    table="shipments_signature",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="stabilitybudget",
+            constraint=models.UniqueConstraint(fields=("lot", "from_c", "to_c"), name="a_band_has_one_budget"),
+        ),
+        migrations.AddConstraint(
+            model_name="stabilitybudget",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("from_c__lt", models.F("to_c"))),
+                name="budget_band_is_ordered",
+                violation_error_message="A band must end above where it starts.",
             ),
         ),
         migrations.AddConstraint(

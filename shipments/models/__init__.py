@@ -1,5 +1,6 @@
-from shipments.models.catalog import Hazard, Product, Rule, Warehouse
+from shipments.models.catalog import Hazard, Lot, Product, Rule, StabilityBudget, Warehouse
 from shipments.models.excursion import Alarm, AlarmKind, Excursion, Incident
+from shipments.models.records import FileStatus, LoggerFile, Meaning, Signature
 from shipments.models.shipment import (
     HOLDS_CAPACITY,
     MOVING,
@@ -27,16 +28,22 @@ __all__ = [
     "Diversion",
     "DiversionStatus",
     "Excursion",
+    "FileStatus",
     "Hazard",
     "Incident",
     "IngestKey",
     "Journey",
     "LifecycleEvent",
+    "LoggerFile",
+    "Lot",
+    "Meaning",
     "Product",
     "Reading",
     "Route",
     "Rule",
     "Shipment",
+    "Signature",
     "SimulatedTruck",
+    "StabilityBudget",
     "Warehouse",
 ]

@@ -1,16 +1,15 @@
 """What is carried, where it can be kept, and what is in the way."""
 
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
-from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+from shipments.clock import validate_zone, zone_named
 from shipments.models.fields import LATITUDE, LONGITUDE, TEMPERATURE, validate_code, within
 from shipments.rules.geometry import Point
-from shipments.rules.profile import Limit, Profile
+from shipments.rules.profile import Budget, Limit, Profile
 from shipments.rules.travel import Zone
 
 MINUTES = within(0, 1_000_000)
@@ -43,13 +42,14 @@ class Product(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def profile(self) -> Profile:
+    def profile(self, lot: "Lot | None" = None) -> Profile:
         return Profile(
             self.min_temp_c,
             self.max_temp_c,
             tuple(rule.limit for rule in self.rules.all()),
             self.tolerated_unknown_minutes,
             self.tolerated_excursion_minutes,
+            tuple(each.budget for each in lot.budgets.all()) if lot else (),
         )
 
 
@@ -72,11 +72,43 @@ class Rule(models.Model):
         return Limit(self.side, self.limit_c, self.minutes, self.inclusive, self.continuous)  # type: ignore[arg-type]
 
 
-def validate_time_zone(name: str) -> None:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ValidationError("Use a name from the time zone database, such as Asia/Kolkata.") from None
+class Lot(models.Model):
+    """A batch of a product, whose stability budget is spent over all its shipments."""
+
+    code = models.CharField(max_length=50, unique=True, validators=[validate_code])
+    product = models.ForeignKey(Product, models.PROTECT, related_name="lots")
+    needs_review = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        ordering = ["code"]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class StabilityBudget(models.Model):
+    lot = models.ForeignKey(Lot, models.CASCADE, related_name="budgets")
+    from_c = models.FloatField("above (°C)", validators=TEMPERATURE)
+    to_c = models.FloatField("up to (°C)", validators=TEMPERATURE)
+    hours = models.FloatField(validators=within(0.01, 100_000))
+
+    class Meta:
+        ordering = ["from_c", "to_c"]
+        constraints = [
+            models.UniqueConstraint(fields=["lot", "from_c", "to_c"], name="a_band_has_one_budget"),
+            models.CheckConstraint(
+                condition=Q(from_c__lt=F("to_c")),
+                name="budget_band_is_ordered",
+                violation_error_message="A band must end above where it starts.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.budget.label
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.from_c, self.to_c, self.hours)
 
 
 class Place(models.Model):
@@ -107,7 +139,7 @@ class Warehouse(Place):
     time_zone = models.CharField(
         max_length=64,
         blank=True,
-        validators=[validate_time_zone],
+        validators=[validate_zone],
         help_text="Of the opening hours; needed with them.",
     )
     active = models.BooleanField(default=True, help_text="Untick to send no more loads here.")
@@ -128,7 +160,7 @@ class Warehouse(Place):
     def is_open(self, at: datetime) -> bool:
         if self.opens_at is None or self.closes_at is None:
             return True
-        local = timezone.localtime(at, ZoneInfo(self.time_zone)).time()
+        local = timezone.localtime(at, zone_named(self.time_zone)).time()
         if self.opens_at < self.closes_at:
             return self.opens_at <= local < self.closes_at
         return local >= self.opens_at or local < self.closes_at

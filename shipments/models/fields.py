@@ -5,8 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
-# Wide enough for liquid nitrogen and a logger left in the sun; error codes lie outside.
-COLDEST_C, HOTTEST_C = -200, 150
+from shipments.rules.units import COLDEST_C, HOTTEST_C
 
 CODE_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
 validate_code = RegexValidator(

@@ -5,16 +5,17 @@ from functools import cached_property
 from typing import Any, Self
 
 import pgtrigger
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from shipments.models.catalog import Hazard, Product, Warehouse
+from shipments.models.catalog import Hazard, Lot, Product, Warehouse
 from shipments.models.fields import LATITUDE, LONGITUDE, StructField, validate_code, within
 from shipments.rules.geometry import Point
 from shipments.rules.profile import Profile
-from shipments.rules.summary import Exposure
+from shipments.rules.summary import Exposure, unwatched_seconds
 from shipments.rules.travel import Zone
 
 
@@ -52,7 +53,7 @@ class ShipmentQuerySet(models.QuerySet["Shipment"]):
     def with_state(self) -> Self:
         """All that a list shows, in a fixed number of queries and without touching the readings."""
         diversions = models.Prefetch("diversions", Diversion.objects.select_related("warehouse"))
-        return self.select_related("product").prefetch_related("assignments__device", diversions)
+        return self.select_related("product", "lot").prefetch_related("assignments__device", "signatures", diversions)
 
     def lock(self, shipment_id: int) -> "Shipment":
         """Locks are taken in this order: devices, shipments, warehouses, runs, audit chains."""
@@ -62,6 +63,7 @@ class ShipmentQuerySet(models.QuerySet["Shipment"]):
 class Shipment(models.Model):
     code = models.CharField(max_length=50, unique=True, validators=[validate_code])
     product = models.ForeignKey(Product, models.PROTECT, related_name="shipments")
+    lot = models.ForeignKey(Lot, models.PROTECT, null=True, blank=True, related_name="shipments")
     profile = StructField(holds=Profile, help_text="The product's rules as they stood at departure.")
     units = models.PositiveIntegerField(validators=within(1, 1_000_000_000))
     origin_name = models.CharField(max_length=100)
@@ -84,7 +86,10 @@ class Shipment(models.Model):
     class Meta:
         ordering = ["id"]
         default_permissions = ["add", "change", "view"]
-        permissions = [("run_simulator", "Can start, stop and add simulated shipments")]
+        permissions = [
+            ("run_simulator", "Can start, stop and add simulated shipments"),
+            ("close_excursion", "Can close an excursion whose sensor was lost"),
+        ]
         indexes = [models.Index(fields=["journey", "condition"], name="shipments_by_state")]
         constraints = [
             models.CheckConstraint(
@@ -92,7 +97,10 @@ class Shipment(models.Model):
                 name="only_a_simulation_has_its_own_clock",
             )
         ]
-        triggers = [pgtrigger.ReadOnly(name="real_stays_real", fields=["simulated"])]
+        triggers = [
+            pgtrigger.ReadOnly(name="real_stays_real", fields=["simulated"]),
+            pgtrigger.Protect(name="never_deleted", operation=pgtrigger.Delete),
+        ]
 
     def __str__(self) -> str:
         return self.code
@@ -129,7 +137,27 @@ class Shipment(models.Model):
         return next((each for each in self.diversions.all() if each.status in HOLDS_CAPACITY), None)
 
     def exposure(self) -> Exposure:
-        return Exposure.of([each.tally for each in self.assignments.all()], self.profile)
+        assignments, unwatched_s = self.assignments.all(), 0.0
+        if self.departed_at:
+            windows = [each.window for each in assignments if each.starts_at]
+            end = self.ended_at.timestamp() if self.ended_at else max((start for start, _ in windows), default=0)
+            unwatched_s = unwatched_seconds(windows, start=self.departed_at.timestamp(), end=end)
+        return Exposure.of([each.tally for each in assignments], self.profile, unwatched_s=unwatched_s)
+
+    @property
+    def signature(self) -> Any:
+        return next(reversed(self.signatures.all()), None)
+
+    @property
+    def readings_since_signing(self) -> int:
+        if self.signature is None:
+            return 0
+        now, then = self.totals, self.signature.exposure
+        return int(max(0, now.reading_count + now.conflicts - then.reading_count - then.conflicts))
+
+    def clean(self) -> None:
+        if self.lot and self.lot.product_id != self.product_id:
+            raise ValidationError({"lot": f"Lot {self.lot} is of another product."})
 
     @cached_property
     def totals(self) -> Exposure:

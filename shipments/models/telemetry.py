@@ -1,7 +1,10 @@
 """Devices, their readings, and which load they rode with."""
 
+import math
+from datetime import timedelta
 from typing import Self
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 
@@ -13,6 +16,14 @@ from shipments.rules.exposure import Tally
 
 class IngestKey(KeyHolder):
     """Lets a tracker or a gateway post readings, and nothing else."""
+
+    serials = ArrayField(
+        models.CharField(max_length=100, validators=[validate_code]),
+        blank=True,
+        default=list,
+        verbose_name="only for devices",
+        help_text="Serials, separated by commas. Empty means every device.",
+    )
 
     class Meta:
         ordering = ["id"]
@@ -27,6 +38,13 @@ class Device(models.Model):
         validators=within(1, 1440),
         help_text="How long a reading stands for. A trip keeps the value that it left with.",
     )
+    calibration_due = models.DateField(null=True, blank=True)
+    temperature_field = models.CharField(
+        max_length=100, blank=True, help_text="In another maker's format. Empty means that format's usual names."
+    )
+    ambient_field = models.CharField(max_length=100, blank=True)
+    unit = models.CharField(max_length=1, choices={"c": "°C", "f": "°F"}, default="c", help_text="Of those two fields.")
+    scale = models.FloatField(default=1, validators=within(1e-6, 1000), help_text="0.1 for a device that sends tenths.")
     simulated = models.BooleanField(default=False, editable=False)
 
     class Meta:
@@ -45,6 +63,8 @@ class Assignment(models.Model):
     starts_at = models.DateTimeField(null=True, blank=True)
     ends_at = models.DateTimeField(null=True, blank=True)
     max_gap_minutes = models.FloatField()
+    calibration_due = models.DateField(null=True, blank=True, help_text="As it stood when the device joined.")
+    from_file = models.BooleanField(default=False)
     tally = StructField(holds=Tally)
     heard_at = models.DateTimeField(null=True, blank=True, help_text="The time of the newest reading.")
     needs_recount = models.BooleanField(default=False)
@@ -53,7 +73,6 @@ class Assignment(models.Model):
         ordering = ["id"]
         default_permissions = ["view"]
         constraints = [
-            models.UniqueConstraint(fields=["shipment", "device"], name="a_device_joins_a_load_once"),
             models.UniqueConstraint(
                 fields=["device"],
                 condition=Q(starts_at__isnull=False, ends_at=None),
@@ -64,6 +83,23 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.device} on {self.shipment}"
+
+    @property
+    def window(self) -> tuple[float, float]:
+        start, end = (at.timestamp() if at else math.inf for at in (self.starts_at, self.ends_at))
+        return start, end
+
+    @property
+    def is_silent(self) -> bool:
+        since = self.heard_at or self.starts_at
+        return bool(since and not self.ends_at and self.shipment.now - since > timedelta(minutes=self.max_gap_minutes))
+
+    @property
+    def calibration(self) -> str:
+        if self.calibration_due is None:
+            return "Not recorded"
+        lapsed = self.calibration_due < (self.ends_at or self.shipment.now).date()
+        return f"{'OVERDUE since' if lapsed else 'Valid until'} {self.calibration_due}"
 
 
 class ReadingQuerySet(models.QuerySet["Reading"]):

@@ -72,10 +72,15 @@ class Tally(Struct, array_like=True):
     episodes: int = 0
     troubled: bool = False
     steady_s: float = 0
+    overrun_s: list[float] = []
+    """For each rule, all the time in spells that tripped it. It grows only when the rule is broken anew."""
+    budget_s: list[float] = []
+    conflicts: int = 0
 
     @classmethod
     def empty(cls, profile: Profile) -> Self:
-        return cls(limit_s=[0.0] * len(profile.limits), tripped_at=[None] * len(profile.limits))
+        rules, budgets = len(profile.limits), len(profile.budgets)
+        return cls(limit_s=[0.0] * rules, tripped_at=[None] * rules, overrun_s=[0.0] * rules, budget_s=[0.0] * budgets)
 
     @property
     def mkt_c(self) -> float | None:
@@ -130,14 +135,18 @@ class Tally(Struct, array_like=True):
         if self.troubled and not terms.is_trouble(temp_c):
             self.steady_s += held_s
 
+        for index, budget in enumerate(terms.profile.budgets):
+            if budget.from_c < temp_c <= budget.to_c:
+                self.budget_s[index] += held_s
         for index, limit in enumerate(terms.profile.limits):
             if not limit.broken_by(temp_c):
                 continue
             goes_on = next_c is not None and limit.broken_by(next_c)
             left_s = limit.minutes * 60 - self.limit_s[index]
             counted_s = gap_s if goes_on else held_s
-            if counted_s + ROUNDING_S >= left_s and self.tripped_at[index] is None:
-                self.tripped_at[index] = since + max(0, left_s)
+            if counted_s + ROUNDING_S >= left_s:
+                self.tripped_at[index] = self.tripped_at[index] or since + max(0, left_s)
+                self.overrun_s[index] += counted_s + (self.limit_s[index] if left_s > ROUNDING_S else 0)
             self.limit_s[index] = self.limit_s[index] + counted_s if goes_on or not limit.continuous else 0
 
     def _follow_excursion(self, sample: Sample, profile: Profile, findings: Findings) -> None:

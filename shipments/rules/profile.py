@@ -25,12 +25,29 @@ class Limit(Struct, frozen=True):
         return f"{at_or}{self.side} {self.limit_c:g} °C for {self.minutes:g} min {counted}"
 
 
+class Budget(Struct, frozen=True):
+    """The hours that a lot may spend above `from_c` and up to `to_c`, over all its shipments."""
+
+    from_c: float
+    to_c: float
+    hours: float
+
+    @property
+    def band(self) -> tuple[float, float]:
+        return self.from_c, self.to_c
+
+    @property
+    def label(self) -> str:
+        return f"budget of {self.hours:g} h at {self.from_c:g} to {self.to_c:g} °C"
+
+
 class Profile(Struct, frozen=True):
     min_c: float
     max_c: float
     limits: tuple[Limit, ...]
     tolerated_unknown_minutes: float = 60
     tolerated_excursion_minutes: float = 0
+    budgets: tuple[Budget, ...] = ()
 
     @property
     def middle_c(self) -> float:

@@ -49,5 +49,5 @@ def review_trackers() -> None:
 def _silent() -> QuerySet[Assignment]:
     allowed = ExpressionWrapper(F("max_gap_minutes") * timedelta(minutes=1), DurationField())
     return Assignment.objects.alias(due_at=Coalesce("heard_at", "starts_at") + allowed).filter(
-        shipment__journey__in=WATCHED, due_at__lt=Coalesce("shipment__simulated_now", Now())
+        shipment__journey__in=WATCHED, ends_at=None, due_at__lt=Coalesce("shipment__simulated_now", Now())
     )

@@ -33,7 +33,7 @@ def ingest(batches: Sequence[Batch]) -> list[Receipt]:
             devices[serial][0]: (serial, at, value)
             for batch in batches
             for serial, at, value in batch.faults
-            if serial in devices and devices[serial][1] == batch.simulated
+            if serial in devices and devices[serial][1] == batch.simulated and batch.may_speak_for(serial)
         }
         if fresh or faults:
             times = [each.at for samples in fresh.values() for each in samples] + [at for _, at, _ in faults.values()]
@@ -56,7 +56,9 @@ def _identify(batches: Sequence[Batch], devices: Devices) -> tuple[list[Receipt]
         receipt = Receipt(rejected=list(batch.rejected), warnings=batch.warnings)
         for index, serial, sample in batch.readings:
             device_id, simulated = devices.get(serial, (0, None))
-            if simulated == batch.simulated:
+            if not batch.may_speak_for(serial):
+                receipt.rejected.append(Remark(index, "This key is limited to other devices."))
+            elif simulated == batch.simulated:
                 arrivals.append((receipt, device_id, sample))
             elif simulated:
                 receipt.rejected.append(Remark(index, "That device belongs to the simulator."))

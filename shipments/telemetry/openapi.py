@@ -2,7 +2,7 @@ from typing import Any
 
 import msgspec
 
-from shipments.telemetry import endpoint, payload
+from shipments.telemetry import endpoint, payload, trackers
 
 
 def describe_route(result: dict[str, Any], **_: Any) -> dict[str, Any]:
@@ -29,4 +29,15 @@ def describe_route(result: dict[str, Any], **_: Any) -> dict[str, Any]:
             },
         }
     }
+    native = result["paths"][endpoint.PATH]["post"]
+    for name in trackers.TRANSLATORS:
+        path = "/api/v1/{token}/telemetry" if name == "thingsboard" else f"{endpoint.PATH}{name}/"
+        operation = native | {
+            "operationId": f"telemetry_{name.replace('-', '_')}_create",
+            "description": f"Store readings sent in {name}'s own format.",
+            "requestBody": {"content": {"application/json": {"schema": {}}}},
+        }
+        if name == "thingsboard":
+            operation["parameters"] = [{"name": "token", "in": "path", "required": True, "schema": {"type": "string"}}]
+        result["paths"][path] = {"post": operation}
     return result

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from shipments.models.fields import COLDEST_C, HOTTEST_C
 from shipments.rules.exposure import Sample
+from shipments.rules.units import COLDEST_C, HOTTEST_C, is_possible
 
 MAX_BATCH = 10_000
 CLOCK_LEAD_S = 5 * 60
@@ -49,6 +49,11 @@ class Batch(Struct):
     faults: list[tuple[str, float, float]] = []
     """Serial, time and value of each impossible temperature."""
     simulated: bool = False
+    only_devices: frozenset[str] = frozenset()
+    """Those that its key is limited to, if it is."""
+
+    def may_speak_for(self, serial: str) -> bool:
+        return not self.only_devices or serial in self.only_devices
 
 
 class Unreadable(Exception):
@@ -63,16 +68,27 @@ _decoder: msgspec.json.Decoder = msgspec.json.Decoder(list[PostedReading] | Post
 
 
 def parse(body: bytes, *, now: float) -> Batch:
+    return _gather(_decode(body), now)
+
+
+def from_translated(readings: Sequence[dict[str, Any] | None], *, now: float) -> Batch:
+    """None stands for a message that holds no temperature, which is nothing to refuse."""
+    return _gather([each and _convert(each) for each in readings], now)
+
+
+def _gather(readings: Sequence[Any], now: float) -> Batch:
     batch = Batch()
-    for index, posted in enumerate(_decode(body)):
-        if reason := posted if isinstance(posted, str) else _admit(index, posted, batch, now):
+    for index, posted in enumerate(readings):
+        if posted is None:
+            batch.warnings.append(Remark(index, "It holds no temperature, so nothing was stored."))
+        elif reason := posted if isinstance(posted, str) else _admit(index, posted, batch, now):
             batch.rejected.append(Remark(index, reason))
     return batch
 
 
 def _decode(body: bytes) -> Sequence[PostedReading | str]:
     try:
-        return _listed(_decoder.decode(body))
+        return listed(_decoder.decode(body))
     except (ValueError, RecursionError):
         pass  # Something is wrong with at least one reading: go through them one by one.
     try:
@@ -81,10 +97,10 @@ def _decode(body: bytes) -> Sequence[PostedReading | str]:
         raise Unreadable(f"The body is not JSON: {error}") from None
     if not isinstance(loose, list | dict):
         raise Unreadable("The body must be one reading or a list of readings.")
-    return [_convert(each) for each in _listed(loose)]
+    return [_convert(each) for each in listed(loose)]
 
 
-def _listed(decoded: Any) -> list[Any]:
+def listed(decoded: Any) -> list[Any]:
     readings = decoded if isinstance(decoded, list) else [decoded]
     if len(readings) > MAX_BATCH:
         raise TooMany(f"A batch holds at most {MAX_BATCH:,} readings.")
@@ -114,13 +130,13 @@ def _admit(index: int, posted: PostedReading, batch: Batch, now: float) -> str |
         return "`at` is more than five minutes in the future. Check the device's clock."
     if at < EARLIEST_S:
         return "`at` is before the year 2000. Check the device's clock."
-    if not COLDEST_C <= posted.temp_c <= HOTTEST_C:
+    if not is_possible(posted.temp_c):
         batch.faults.append((posted.device, at, posted.temp_c))
         return f"`temp_c` is impossible: {posted.temp_c:g} is not between {COLDEST_C} and {HOTTEST_C}."
 
     # The cargo's temperature matters most, so a bad extra never costs the whole reading.
     ambient_c, lat, lng = posted.ambient_c, posted.lat, posted.lng
-    if ambient_c is not None and not COLDEST_C <= ambient_c <= HOTTEST_C:
+    if ambient_c is not None and not is_possible(ambient_c):
         batch.warnings.append(Remark(index, "`ambient_c` is impossible and was left out."))
         ambient_c = None
     if lat is not None and lng is not None and -90 <= lat <= 90 and -180 <= lng <= 180 and (lat or lng):

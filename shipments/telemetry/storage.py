@@ -1,6 +1,7 @@
 """The readings table. Plain SQL: a batch of any size is one statement."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -55,3 +56,14 @@ def samples_between(device_id: int, start: float, end: float | None) -> list[Sam
             [device_id, instant(start), "infinity" if end is None else instant(end)],
         )
         return [Sample(*row) for row in cursor.fetchall()]
+
+
+def fingerprint(device_id: int, start: datetime | None, end: datetime | None) -> str:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT encode(sha256(string_agg(timestamptz_send(at) || float8send(temp_c), ''
+                                               ORDER BY at, temp_c)), 'hex')
+               FROM shipments_reading WHERE device_id = %s AND at BETWEEN %s AND %s""",
+            [device_id, start, end or "infinity"],
+        )
+        return cursor.fetchone()[0] or ""

@@ -49,7 +49,7 @@ class Track(msgspec.Struct):
         """Count what follows the newest reading. Anything earlier calls for a recount."""
         newest = self.tally.newest
         if len(samples) > 1:
-            samples = one_per_instant(samples, self.terms.profile)
+            samples = self._distinct(samples)
         if self.ends_at is not None:
             self.needs_recount, samples = True, []
         elif newest and samples[0].at <= newest.at:
@@ -60,17 +60,29 @@ class Track(msgspec.Struct):
     def recount(self) -> None:
         stored = storage.samples_between(self.device_id, self.terms.starts_at, self.ends_at)
         self.tally = Tally.empty(self.terms.profile)
-        self.findings = self.tally.add(one_per_instant(stored, self.terms.profile), self.terms)
+        self.findings = self.tally.add(self._distinct(stored), self.terms)
         if self.ends_at is not None:
             self.tally.close(self.ends_at, self.terms)
         self.needs_recount, self.recounted = False, True
+
+    def _distinct(self, samples: list[Sample]) -> list[Sample]:
+        distinct = one_per_instant(samples, self.terms.profile)
+        self.tally.conflicts += len(samples) - len(distinct)
+        return distinct
 
     @property
     def needs_review(self) -> bool:
         """False for a healthy load on its way, which therefore costs no further query."""
         tally, findings = self.tally, self.findings
         eventful = findings is not None and (findings.episodes or findings.docked)
-        return bool(eventful or self.recounted or self.was_troubled or tally.troubled or any(tally.tripped_at))
+        return bool(
+            eventful
+            or self.recounted
+            or self.was_troubled
+            or tally.troubled
+            or any(tally.tripped_at)
+            or any(tally.budget_s)
+        )
 
 
 def lock_for_devices(device_ids: Collection[int], *, since: float) -> list[Track]:

@@ -94,7 +94,7 @@ def test_the_list_takes_the_same_queries_however_long(api, django_assert_num_que
         report(add_shipment(f"LOAD-{number}"), [5, 5])
     api.get("/api/v1/shipments/")
 
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         assert len(api.get("/api/v1/shipments/").json()["results"]) == 10
 
 

@@ -172,3 +172,10 @@ def test_writers_racing_on_one_device_lose_nothing(long_trip):
     race(*[lambda lane=lane: [post(each) for each in readings[lane::4]] for lane in range(4)])
 
     assert totals(long_trip)[:2] == (61, 60)
+
+
+def test_one_future_dated_point_does_not_freeze_the_display(shipment):
+    report(shipment, [30], from_minute=10_000)
+    report(shipment, [5], from_minute=65)
+
+    assert reload(shipment).exposure().newest.temp_c == 5

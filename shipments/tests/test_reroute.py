@@ -222,11 +222,12 @@ def test_a_store_that_goes_out_of_use_loses_the_truck_to_the_next(shipment):
 
 
 @pytest.mark.parametrize(("temp", "alarms"), [(12, ["unsafe_store"]), (8.1, [])])
-def test_cargo_that_gets_worse_in_the_store_alarms(shipment, temp, alarms):
+def test_cargo_that_gets_worse_in_the_store_alarms(shipment, configure, temp, alarms):
+    configure(docking_minutes=2)
     add_store("NEAR")
     fail(shipment)
-    journeys.record_docking(shipment, at=timezone.now() - timedelta(minutes=20), actor="tester")
-    report(shipment, [temp], from_minute=71)
+    journeys.record_docking(shipment, actor="tester")
+    report(shipment, [temp], from_minute=74)
 
     assert ringing(shipment) == alarms
 

@@ -1,6 +1,6 @@
 // What every live page shares: the connection's state, and data that arrives inside panels.
 
-const lostNotice = document.getElementById("connection-lost");
+const lostNotice = document.getElementById("connection-lost"); // Only on a page that has a socket.
 document.addEventListener("htmx:wsOpen", () => (lostNotice.hidden = true));
 document.addEventListener("htmx:wsClose", ({ detail }) => {
   lostNotice.hidden = false;

@@ -12,7 +12,8 @@ from secops.intake.signal import Signal, Unreadable, dig, items, moment, text
 def parse(webhook: dict[str, Any]) -> Iterator[Signal]:
     if not isinstance(webhook.get("alerts"), list):
         raise Unreadable("it has no `alerts` list")
-    for alert in items(webhook, "alerts"):
+    readable = [alert for alert in items(webhook, "alerts") if labels_of(alert)]
+    for alert in readable:
         labels, started = labels_of(alert), moment(alert.get("startsAt"))
         fingerprint = text(alert, "fingerprint")
         yield Signal(
@@ -27,6 +28,8 @@ def parse(webhook: dict[str, Any]) -> Iterator[Signal]:
             resolved=(text(alert, "status") or text(webhook, "status")).lower() == "resolved",
             labels=labels,
         )
+    if unreadable := len(webhook["alerts"]) - len(readable):
+        raise Unreadable(f"{unreadable} of its `alerts` have no `labels`")
 
 
 def labels_of(alert: dict[str, Any], key: str = "labels") -> dict[str, str]:

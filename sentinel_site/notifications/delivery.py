@@ -1,0 +1,89 @@
+"""Escalation and delivery. Both work from rows with due times, so a crash delays a message but never loses it."""
+
+import logging
+import time
+from datetime import timedelta
+from urllib.parse import quote
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from sentinel_site.accounts.models import User
+from sentinel_site.notifications.models import EACH_MEMBER, Channel, Message, MessageStatus, Notice, Route
+
+MAX_ATTEMPTS = 10
+FIRST_RETRY = timedelta(seconds=30)
+WORK_SECONDS = 30
+
+logging.getLogger("apprise").propagate = False  # Its messages can quote a URL, and so a token.
+
+
+def escalate() -> None:
+    now = timezone.now()
+    with transaction.atomic():
+        for notice in (
+            Notice.objects.ringing().filter(due_at__lte=now).select_for_update(skip_locked=True, no_key=True)[:200]
+        ):
+            _take_step(notice, minutes=int((now - notice.raised_at).total_seconds() // 60))
+
+
+def _take_step(notice: Notice, *, minutes: int) -> None:
+    routes = list(Route.objects.filter(event=notice.event))
+    reached = [each for each in routes if each.after_minutes <= minutes]
+    # After the last step, everyone is reminded until someone answers.
+    due = [each for each in reached if each.after_minutes > notice.told_until_minutes] or reached
+    for channel in Channel.objects.filter(active=True, role__in=[each.role_id for each in due]):
+        members = User.objects.filter(groups=channel.role_id, is_active=True).exclude(email="")
+        for email in set(members.values_list("email", flat=True)) if EACH_MEMBER in channel.url else [""]:
+            notice.messages.get_or_create(
+                channel=channel, email=email, status=MessageStatus.PENDING, defaults={"after_minutes": minutes}
+            )
+    next_step = min(
+        (each.after_minutes for each in routes if each.after_minutes > minutes),
+        default=minutes + settings.ENV.remind_minutes,
+    )
+    notice.told_until_minutes, notice.due_at = minutes, notice.raised_at + timedelta(minutes=next_step)
+    notice.save(update_fields=["told_until_minutes", "due_at"])
+
+
+def deliver() -> None:
+    deadline = time.monotonic() + WORK_SECONDS
+    while time.monotonic() < deadline and (message := _claim()):
+        if _send(message):
+            Message.objects.filter(pk=message.pk).update(status=MessageStatus.SENT, sent_at=timezone.now())
+            continue
+        if message.attempts >= MAX_ATTEMPTS:
+            Message.objects.filter(pk=message.pk).update(status=MessageStatus.FAILED)
+        # A channel that hangs would otherwise cost every other channel one timeout for each of its messages.
+        waiting = Message.objects.filter(channel=message.channel, email=message.email, status=MessageStatus.PENDING)
+        waiting.filter(due_at__lte=timezone.now()).update(due_at=timezone.now() + FIRST_RETRY)
+
+
+def _claim() -> Message | None:
+    """The retry is booked before the attempt, so one that is cut off is made again."""
+    with transaction.atomic():
+        due = Message.objects.filter(status=MessageStatus.PENDING, due_at__lte=timezone.now()).order_by("due_at")
+        if message := due.select_for_update(skip_locked=True, no_key=True).first():
+            message.due_at = timezone.now() + FIRST_RETRY * 2 ** min(message.attempts, 6)
+            message.attempts += 1
+            message.save(update_fields=["due_at", "attempts"])
+    return message
+
+
+def _send(message: Message) -> bool:
+    notice = message.notice
+    waited = f"Not acknowledged after {message.after_minutes} min. " * bool(message.after_minutes)
+    link = settings.ENV.public_url and f"\n\n{settings.ENV.public_url.rstrip('/')}{notice.link}"
+    url = message.channel.url.replace(EACH_MEMBER, quote(message.email, safe=""))
+    return message.channel.active and send(url, title=notice.title, body=f"{waited}{notice.body}{link}")
+
+
+def send(url: str, *, title: str, body: str) -> bool:
+    import apprise  # noqa: PLC0415 - slow to import, and seldom needed outside the worker
+
+    sender = apprise.Apprise()
+    return bool(
+        sender.add(url)
+        and sender.notify(title=" ".join(title.split()), body=body, body_format=apprise.NotifyFormat.TEXT)
+    )

@@ -1,0 +1,141 @@
+from typing import Any, Self
+
+from django.contrib.auth.models import Group
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+EACH_MEMBER = "{email}"
+
+
+class Event(models.TextChoices):
+    EXCURSION = "excursion"
+    DIVERSION = "diversion"
+    NO_STORE = "no_store", "No usable store"
+    RESCUE_STUCK = "rescue_stuck", "A rescue needs a person"
+    HOLD = "hold", "Cargo on hold"
+    SILENT = "silent", "Silent tracker"
+    SENSOR_FAULT = "sensor_fault", "Sensor fault"
+    APPROVAL = "approval", "Pending approval"
+    UNKNOWN_ACTION = "unknown_action", "Action of unknown outcome"
+
+
+SECURITY_EVENTS = [Event.APPROVAL, Event.UNKNOWN_ACTION]
+
+
+class Channel(models.Model):
+    """A way to reach the people who have a role."""
+
+    secret_fields = ["url"]
+
+    name = models.CharField(max_length=100)
+    role = models.ForeignKey(Group, models.CASCADE, related_name="+")
+    url = models.CharField(max_length=2000)
+    active = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["add", "change", "view"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        import apprise  # noqa: PLC0415 - slow to import, and seldom needed outside the worker
+
+        if not apprise.Apprise().add(self.url.replace(EACH_MEMBER, "someone@example.org")):
+            raise ValidationError({"url": "Apprise does not understand this URL."})
+
+
+class Route(models.Model):
+    """Who is told of an event, and after how long without an acknowledgement."""
+
+    event = models.CharField(max_length=20, choices=Event)
+    role = models.ForeignKey(Group, models.CASCADE, related_name="+")
+    after_minutes = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        ordering = ["event", "after_minutes", "id"]
+        constraints = [
+            models.UniqueConstraint(fields=["event", "role", "after_minutes"], name="a_route_is_listed_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_event_display()} to {self.role} after {self.after_minutes} min"
+
+
+class NoticeQuerySet(models.QuerySet["Notice"]):
+    def ringing(self) -> Self:
+        return self.filter(acknowledged_at=None, over_at=None)
+
+    def visible_to(self, user: Any) -> Self:
+        sees_cargo, sees_security = user.has_perm("shipments.view_shipment"), user.has_perm("secops.view_alert")
+        return self.filter(
+            event__in=[each for each in Event if (sees_security if each in SECURITY_EVENTS else sees_cargo)]
+        )
+
+
+class Notice(models.Model):
+    """Something that a person has to know. It rings until it is acknowledged or its cause is over."""
+
+    event = models.CharField(max_length=20, choices=Event)
+    subject = models.CharField(max_length=120)
+    cause = models.CharField(max_length=60, blank=True, help_text="Tells apart notices of one event and subject.")
+    title = models.CharField(max_length=300)
+    body = models.TextField()
+    link = models.CharField(max_length=200)
+    simulated = models.BooleanField()
+    raised_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(null=True, blank=True, help_text="When its next step is taken.")
+    told_until_minutes = models.IntegerField(default=-1)
+    acknowledged_at = models.DateTimeField(null=True, blank=True)
+    acknowledged_by = models.CharField(max_length=200, blank=True)
+    comment = models.TextField(blank=True)
+    over_at = models.DateTimeField(null=True, blank=True)
+
+    objects = NoticeQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "alarm"
+        ordering = ["id"]
+        default_permissions = ()
+        permissions = [("acknowledge_notice", "Can acknowledge an alarm")]
+        indexes = [
+            models.Index(fields=["subject", "event"], name="notices_of_subject"),
+            models.Index(fields=["due_at"], condition=Q(acknowledged_at=None, over_at=None), name="ringing_notices"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_ringing(self) -> bool:
+        return not (self.acknowledged_at or self.over_at)
+
+
+class MessageStatus(models.TextChoices):
+    PENDING = "pending"
+    SENT = "sent"
+    FAILED = "failed"
+
+
+class Message(models.Model):
+    """One notice on its way through one channel."""
+
+    notice = models.ForeignKey(Notice, models.PROTECT, related_name="messages")
+    channel = models.ForeignKey(Channel, models.PROTECT, related_name="+")
+    email = models.EmailField(blank=True)
+    after_minutes = models.PositiveIntegerField()
+    status = models.CharField(max_length=10, choices=MessageStatus, default=MessageStatus.PENDING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    due_at = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ["view"]
+        indexes = [models.Index(fields=["due_at"], condition=Q(status="pending"), name="messages_to_send")]
+
+    def __str__(self) -> str:
+        return f"{self.channel} {self.email}".strip()

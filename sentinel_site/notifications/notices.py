@@ -1,0 +1,98 @@
+"""Raises and ends notices from audit entries, in the transaction that wrote the entry."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.dispatch import receiver
+from django.utils import timezone
+
+from audit import log
+from audit.models import Entry
+from audit.refusals import Refused
+from secops.models import Alert
+from sentinel_site.notifications.models import Event, Notice
+from shipments.models import AlarmKind, Shipment
+
+FLAPPING_WITHIN = timedelta(hours=1)
+CAN_FLAP = [Event.EXCURSION, Event.SILENT, Event.SENSOR_FAULT]
+ALARM_EVENTS = {
+    AlarmKind.NO_STORE: Event.NO_STORE,
+    AlarmKind.SILENT: Event.SILENT,
+    AlarmKind.UNMONITORED: Event.SILENT,
+    AlarmKind.SENSOR_FAULT: Event.SENSOR_FAULT,
+}
+RAISED_BY = {
+    "excursion.opened": Event.EXCURSION,
+    "shipment.rerouted": Event.DIVERSION,
+    "shipment.called_off": Event.DIVERSION,
+    "shipment.held": Event.HOLD,
+    "approval.requested": Event.APPROVAL,
+    "action.unknown": Event.UNKNOWN_ACTION,
+}
+ENDED_BY = {
+    "signature.made": Event.HOLD,
+    "action.undone": Event.UNKNOWN_ACTION,
+    **{f"approval.{status}": Event.APPROVAL for status in ("approved", "rejected", "expired", "withdrawn")},
+}
+
+
+@receiver(log.recorded)
+def follow_entry(entry: Entry, **_: Any) -> None:
+    if entry.action in ("alarm.raised", "alarm.cleared"):
+        event = ALARM_EVENTS.get(entry.details["kind"], Event.RESCUE_STUCK)
+        (_raise if entry.action == "alarm.raised" else _end)(entry, event)
+    elif entry.action in RAISED_BY:
+        _raise(entry, RAISED_BY[entry.action])
+    elif entry.action in ENDED_BY:
+        _end(entry, ENDED_BY[entry.action])
+
+
+def _about(entry: Entry, event: Event) -> Any:
+    cause = str(entry.details.get("approval") or entry.details.get("kind") or "")
+    return {"subject": entry.subject, "event": event, "cause": cause}
+
+
+def _raise(entry: Entry, event: Event) -> None:
+    if event in CAN_FLAP and (last := Notice.objects.filter(**_about(entry, event)).last()):
+        settled_at = max(filter(None, [last.raised_at, last.over_at, last.acknowledged_at]))
+        if last.is_ringing or entry.at - settled_at < FLAPPING_WITHIN:
+            # The same alarm goes on from the step that it had reached.
+            Notice.objects.filter(pk=last.pk).update(over_at=None)
+            return
+    kind, _, pk = entry.subject.partition(":")
+    about: Any
+    if kind == "shipment":
+        about = Shipment.objects.get(pk=pk)
+        simulated = about.simulated
+    elif kind == "alert":
+        about = Alert.objects.get(pk=pk)
+        simulated = about.source.is_demo
+    else:
+        return
+    Notice.objects.create(
+        **_about(entry, event),
+        title=f"{AlarmKind(entry.details['kind']).label if entry.action == 'alarm.raised' else event.label}: {about}",
+        body=entry.summary,
+        link=about.get_absolute_url(),
+        simulated=simulated,
+        raised_at=entry.at,
+        due_at=None if simulated else entry.at,  # A simulation tells nobody outside the app.
+    )
+
+
+def _end(entry: Entry, event: Event) -> None:
+    Notice.objects.filter(**_about(entry, event), over_at=None).update(over_at=entry.at)
+
+
+def acknowledge(notice: Notice, *, comment: str, actor: log.Actor) -> Notice:
+    with transaction.atomic():
+        # The chain's lock first, in the order that `follow_entry` takes them.
+        log.record(
+            notice.subject, "alarm.acknowledged", f"Acknowledged “{notice}”: {comment}", actor=actor, notice=notice.pk
+        )
+        unanswered = Notice.objects.filter(pk=notice.pk, acknowledged_at=None)
+        if not unanswered.update(acknowledged_at=timezone.now(), acknowledged_by=str(actor), comment=comment):
+            raise Refused("Someone has already acknowledged it.")
+    notice.refresh_from_db()
+    return notice

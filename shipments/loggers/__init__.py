@@ -1,0 +1,1 @@
+"""Files exported from temperature loggers. Everything here but `importing` works without a database."""
