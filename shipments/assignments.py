@@ -52,8 +52,7 @@ def detach(shipment: Shipment, *, serial: str, reason: str, at: datetime | None 
             actor=actor,
         )
         monitoring.review(shipment, journeys.recount(shipment))
-        if shipment.alarms.filter(kind=AlarmKind.SENSOR_FAULT, device=assignment.device, cleared_at=None).exists():
-            clear_alarms(shipment, [AlarmKind.SENSOR_FAULT])
+        clear_alarms(shipment, [AlarmKind.SENSOR_FAULT, AlarmKind.SILENT], device=assignment.device)
         if not shipment.assignments.filter(ends_at=None).exists():
             raise_alarm(shipment, AlarmKind.UNMONITORED, "Its last device has left it, so its temperature is unknown.")
     return shipment

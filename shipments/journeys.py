@@ -137,7 +137,11 @@ def record_docking(shipment: Shipment, *, at: datetime | None = None, actor: log
 def record_delivery(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
     with transaction.atomic():
         shipment = lock_if(shipment, WATCHED, "be delivered")
+        before = shipment.exposure()
         _deliver(shipment, checked_time(shipment, at, "at"), actor)
+        if shipment.exposure().excursions < before.excursions:
+            reason = "Its delivery was backdated to before an excursion, which no longer counts. Check the time."
+            monitoring.place_on_hold(shipment, reason)
     return shipment
 
 

@@ -15,6 +15,7 @@ from sentinel_site.notifications.models import Event, Notice
 from shipments.models import AlarmKind, Shipment
 
 FLAPPING_WITHIN = timedelta(hours=1)
+SECOND_LOOK_AFTER = timedelta(minutes=10)
 CAN_FLAP = [Event.EXCURSION, Event.SILENT, Event.SENSOR_FAULT]
 ALARM_EVENTS = {
     AlarmKind.NO_STORE: Event.NO_STORE,
@@ -49,17 +50,23 @@ def follow_entry(entry: Entry, **_: Any) -> None:
 
 
 def _about(entry: Entry, event: Event) -> Any:
-    cause = str(entry.details.get("approval") or entry.details.get("kind") or "")
+    cause = (
+        str(entry.details.get("approval") or entry.details.get("kind") or "")
+        + f" {entry.details.get('device_id') or ''}"
+    )
     return {"subject": entry.subject, "event": event, "cause": cause}
 
 
 def _raise(entry: Entry, event: Event) -> None:
+    tell_at = entry.at
     if event in CAN_FLAP and (last := Notice.objects.filter(**_about(entry, event)).last()):
-        settled_at = max(filter(None, [last.raised_at, last.over_at, last.acknowledged_at]))
-        if last.is_ringing or entry.at - settled_at < FLAPPING_WITHIN:
+        if last.acknowledged_at is None and (last.over_at is None or entry.at - last.over_at < FLAPPING_WITHIN):
             # The same alarm goes on from the step that it had reached.
             Notice.objects.filter(pk=last.pk).update(over_at=None)
             return
+        # Someone has only just answered the last one, so this one waits to see whether it lasts.
+        if last.acknowledged_at and entry.at - last.acknowledged_at < FLAPPING_WITHIN:
+            tell_at += SECOND_LOOK_AFTER
     kind, _, pk = entry.subject.partition(":")
     about: Any
     if kind == "shipment":
@@ -77,7 +84,7 @@ def _raise(entry: Entry, event: Event) -> None:
         link=about.get_absolute_url(),
         simulated=simulated,
         raised_at=entry.at,
-        due_at=None if simulated else entry.at,  # A simulation tells nobody outside the app.
+        due_at=None if simulated else tell_at,  # A simulation tells nobody outside the app.
     )
 
 

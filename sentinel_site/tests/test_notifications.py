@@ -9,7 +9,7 @@ from audit import changes, log
 from secops.models import Integration
 from secops.tests.desk import brute_force, decide, investigate, receive
 from sentinel_site.accounts.models import User
-from sentinel_site.notifications import delivery
+from sentinel_site.notifications import delivery, notices
 from sentinel_site.notifications.models import Channel, Message, Notice
 from shipments.simulator import fleet
 from shipments.telemetry import health
@@ -103,6 +103,22 @@ def test_a_flapping_sensor_sends_one_alarm(told_after):
 
     assert log.trail(shipment).filter(action="excursion.opened").count() == 5
     assert told_after() == [("dispatcher", "Excursion: LOAD")]
+
+
+def test_an_acknowledged_alarm_does_not_swallow_the_next(told_after):
+    shipment = add_shipment(left_minutes_ago=600)
+    report(shipment, [8.2] + [5] * 10)
+    notices.acknowledge(Notice.objects.get(), comment="A blip.", actor="tester")
+    report(shipment, [40], from_minute=55)
+
+    assert (told_after(), told_after(11)) == ([], [("dispatcher", "Excursion: LOAD")])
+
+
+def test_each_silent_tracker_has_its_own_alarm(told_after):
+    add_shipment(devices=["A", "B"])
+    health.review_trackers()
+
+    assert told_after() == [("dispatcher", "Silent tracker: LOAD")] * 2
 
 
 def test_a_failed_delivery_is_visible_and_retried(told_after, mailbox, client, staff):

@@ -18,6 +18,8 @@ NUMBER = re.compile(r"(?i)([-+]?) ?(\d+[.,]?\d*(?:e[-+]?\d{1,2})?|[.,]\d+) ?(?:[
 _DASHES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 _COUNTED_TIME = re.compile(r"[1-3]\d{9}(?:\d{3}|\.\d+)?|[3-6]\d{4}[.,]\d{3,}")
 
+Rows = Sequence[Sequence[str]]
+
 
 class Layout(NamedTuple):
     """Where a row keeps its time: in one cell, or a date and a clock, perhaps with AM or PM after it."""
@@ -25,6 +27,10 @@ class Layout(NamedTuple):
     columns: tuple[int, ...]
     counted: bool = False
     """It is a number: Unix time, or a spreadsheet's days since 1899."""
+
+
+def at(row: Sequence[str], index: int) -> str:
+    return row[index] if index < len(row) else ""
 
 
 def number(cell: str) -> tuple[float, str] | None:
@@ -38,12 +44,11 @@ def number(cell: str) -> tuple[float, str] | None:
 
 def layout_of(row: Sequence[str]) -> Layout | None:
     kinds = [dates.kind_of(cell) if len(cell) <= LONGEST_CELL else "" for cell in row[:200]]
+    halves = [index for index, cell in enumerate(row[:200]) if cell.lower() in ("am", "pm")][:1]
     if "date" in kinds and "clock" in kinds:
-        clock = kinds.index("clock")
-        half = (clock + 1,) if row[clock + 1 :] and row[clock + 1].lower() in ("am", "pm") else ()
-        return Layout((kinds.index("date"), clock, *half))
+        return Layout((kinds.index("date"), kinds.index("clock"), *halves))
     if "both" in kinds:
-        return Layout((kinds.index("both"),))
+        return Layout((kinds.index("both"), *halves))
     return next((Layout((index,), True) for index, cell in enumerate(row[:3]) if _COUNTED_TIME.fullmatch(cell)), None)
 
 

@@ -1,27 +1,29 @@
 """Which column holds the cargo's temperature, and in what unit."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from shipments.loggers import cells
-from shipments.loggers.cells import Layout
+from shipments.loggers.cells import at
 from shipments.loggers.log import Ambiguous, Answers, Unreadable
+from shipments.loggers.outline import Outline
 
-HEADER_ROWS = 6
+UNNAMED = "unnamed"
 _UNIT = re.compile(
     r"(?i)(celsius|centigrade|℃|fahrenheit|℉|kelvin)"
     r"|(?:[^\w\s/,;:|'\"#-]|º|_|deg(?:rees?)?[ _.]?|\btemp(?:erature?)?[ ,]*|\bin |\bunit\W*|^)o? ?([cfk])(?![a-z/])"
 )
 _TEMPERATURE = re.compile(r"(?i)temp|thermo|probe|sonde|温度|^t\d?\b")
 _VAGUE = re.compile(r"(?i)value|reading|wert|valeur|valor|sensor|channel|\bch ?\d")
+# These are in degrees too, and are still not the cargo's temperature.
+_DERIVED = re.compile(
+    r"(?i)\bdew|\bdpt\b|taupunkt|rosée|\blimit|\balarm|threshold|set ?point|heat ?index|\bbulb|\bmkt\b|kinetic"
+)
 _SOMETHING_ELSE = re.compile(
-    r"(?i)dew|taupunkt|ros[ée]e|humid|feucht|\brh\b|%|batt|volt|lux|light|pressure|limit|alarm|threshold|set ?point|"
-    r"heat ?index|bulb|mkt|kinetic|serial|^index|^no\b|^#|^nr\b|\bid\b|elapsed|\blat|\blon|\blng"
+    r"(?i)humid|feucht|\brh\b|%|\bbatt|\bvolt|\blux\b|\blight|pressure|signal|rssi|serial|^index|^no\b|^#|^nr\b|\bid\b|"
+    r"elapsed|\blat|\blon|\blng"
 )
 _SECOND_BEST = re.compile(r"(?i)ambient|outside|\b(?:min|max)(?:imum)?\b|_(?:min|max)\b")
-
-Rows = Sequence[Sequence[str]]
 
 
 def unit_in(text: str) -> set[str]:
@@ -29,19 +31,18 @@ def unit_in(text: str) -> set[str]:
     return {names.get(word, (word or letter)[0].lower()) for word, letter in _UNIT.findall(text)}
 
 
-def temperature_column(headers: Rows, data: Rows, layout: Layout, answers: Answers) -> tuple[int, str]:
+def temperature_column(table: Outline, answers: Answers) -> tuple[int, str]:
     """Its index and its label."""
-    width = max(map(len, data))
     values = {
-        index: [found[0] for row in data if index < len(row) and (found := cells.number(row[index]))]
-        for index in range(min(width, 200))
-        if index not in layout.columns
+        index: [found[0] for row in table.data if (found := cells.number(at(row, index)))]
+        for index in range(min(max(map(len, table.data)), 200))
+        if index not in table.layout.columns
     }
-    labels = _labels(headers, data, layout, [index for index, found in values.items() if found])
+    labels = _labels(table, [index for index, found in values.items() if found])
     if answers.column:
         return _named(answers.column, labels)
 
-    possible = {index: label for index, label in labels.items() if not _SOMETHING_ELSE.search(label)}
+    possible = {index: label for index, label in labels.items() if _could_be_cargo(label)}
     unlabelled = [index for index in possible if not _is_counter(values[index])]
     named = [index for index, label in possible.items() if _TEMPERATURE.search(label) or unit_in(label) & {"c", "f"}]
     vague = [index for index in unlabelled if _VAGUE.search(labels[index])]
@@ -58,27 +59,17 @@ def temperature_column(headers: Rows, data: Rows, layout: Layout, answers: Answe
     return best[0], labels[best[0]]
 
 
-def _labels(headers: Rows, data: Rows, layout: Layout, numeric: list[int]) -> dict[int, str]:
-    rows = [row for row in headers[-HEADER_ROWS:] if len(row) > max(layout.columns) and sum(map(bool, row)) > 1]
-    heading = next((row for row in reversed(rows) if not cells.layout_of(row)), [])
-    # A row of units stands under the names; any other row above them is a note about the device.
-    is_units_row = all(len(_at(heading, index)) <= 6 for index in numeric) and not any(
-        map(_TEMPERATURE.search, heading)
-    )
-    above = rows[-2] if is_units_row and len(rows) > 1 and len(rows[-2]) >= len(heading) else []
-    labels = {index: " ".join(filter(None, [_at(above, index), _at(heading, index)])) for index in numeric}
-
-    names = [name for cell in heading for name in re.split(r"\s{2,}", cell) if name]
-    filled = [index for index in range(max(map(len, data))) if any(_at(row, index) for row in data)]
-    if not _at(heading, layout.columns[0]) and not any(map(_TEMPERATURE.search, labels.values())):
-        labels |= {
-            index: name for index, name in zip(filled, names, strict=False) if index in labels
-        }  # Lined up by eye.
-    return {index: label or "unnamed" for index, label in labels.items()}
+def _labels(table: Outline, numeric: list[int]) -> dict[int, str]:
+    heading = table.heading
+    is_units_row = all(len(at(heading, each)) <= 6 for each in numeric) and not any(map(_TEMPERATURE.search, heading))
+    # Any other row above the heading is a note about the device.
+    above = table.above if is_units_row and len(table.above) >= len(heading) else []
+    return {index: f"{at(above, index)} {at(heading, index)}".strip() or UNNAMED for index in numeric}
 
 
-def _at(row: Sequence[str], index: int) -> str:
-    return row[index] if index < len(row) else ""
+def _could_be_cargo(label: str) -> bool:
+    name = label.partition("(LGR")[0]  # What follows is a serial and a free-text label.
+    return not _DERIVED.search(name) and bool(unit_in(name) & {"c", "f"} or not _SOMETHING_ELSE.search(name))
 
 
 def _named(wanted: str, labels: dict[int, str]) -> tuple[int, str]:
@@ -105,8 +96,14 @@ def _refuse_split_decimals(index: int, values: dict[int, list[float]], labels: d
     """6,9 in a file that also separates with commas would be read as 6."""
     following, label = values.get(index + 1, []), labels.get(index + 1, "")
     all_whole = all(each.is_integer() for each in values[index] + following)
-    is_explained = _SOMETHING_ELSE.search(label) or _TEMPERATURE.search(label)
-    if all_whole and len(set(following)) > 1 and min(following) >= 0 and not is_explained:
+    is_explained = not _could_be_cargo(label) or _TEMPERATURE.search(label)
+    overflows = labels[index] != UNNAMED and labels[max(labels)] == UNNAMED
+    if (
+        all_whole
+        and following
+        and min(following) >= 0
+        and (overflows or (len(set(following)) > 1 and not is_explained))
+    ):
         raise Unreadable(
             f"“{values[index][0]:g},{following[0]:g}” may be one number or two columns. "
             "Save the file with decimal points, or name the temperature's column."

@@ -14,13 +14,17 @@ from shipments.loggers.log import Ambiguous, Unreadable
 
 _CLOCK = re.compile(
     r"(?i)(?:(?<=[t\s,])|^)(\d{1,2})[:h](\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?(?:([ap])\.?\s?m\b\.?)?\s?"
-    r"(z\b|utc\b|gmt\b)?(?:([+-])(\d\d):?(\d\d)?)?"
+    r"(z\b|utc\b|gmt\b)?(?:([+-])(\d\d?):?(\d\d)?)?"
 )
 _NUMERIC_DATE = re.compile(
     r"(\d{1,4})(?:[-/.]\s?|年|\s)(\d{1,2})(?:[-/.]\s?|月|\s)(\d{1,4})[.日]?|(20\d\d)([01]\d)([0-3]\d)"
 )
 _MONTH = re.compile(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
-_FILLER = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?<=\d)t$|\bat\s*$")
+_FILLER = re.compile(
+    r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?<=\d)t$|\bat\s*$|(?-i:\b[A-Z]{2,3}T\b(?<!OCT)(?<!OKT)(?<!SEPT))"
+)
+_DOTTED_CLOCK = re.compile(r"(?<=\d{4} )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
+_GERMAN_MONTHS = {"mär": "mar", "mrz": "mar", "mai": "may", "okt": "oct", "dez": "dec"}
 _STATED_ORDERS = {"dmy": re.compile(r"(?i)\bdd?\W?mm?\W?yy"), "mdy": re.compile(r"(?i)\bmm?\W?dd?\W?yy")}
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
@@ -28,7 +32,12 @@ Clock = tuple[timedelta, timezone | None]
 Stamp = tuple[str, Clock]
 
 
+def _with_colons(text: str) -> str:
+    return text if ":" in text else _DOTTED_CLOCK.sub(lambda clock: ":".join(filter(None, clock.groups())), text)
+
+
 def kind_of(cell: str) -> str:
+    cell = _with_colons(cell)
     clock = _CLOCK.search(cell)
     day = _day_text(cell[: clock.start()], cell[clock.end() :]) if clock else _day_text(cell, "")
     is_date = _is_date(day)
@@ -39,6 +48,7 @@ def kind_of(cell: str) -> str:
 
 def stamp_of(text: str) -> Stamp | None:
     """A time, with its date still as text because the order of day and month is not yet known."""
+    text = _with_colons(text)
     clock = _CLOCK.search(text)
     if clock is None:  # A spreadsheet leaves the clock out at midnight.
         return (_day_text(text, ""), (timedelta(), None)) if kind_of(text) == "date" else None
@@ -80,6 +90,7 @@ def _clock(parts: tuple[str | None, ...]) -> Clock | None:
 
 @lru_cache(maxsize=16384)
 def _date(text: str, order: str) -> date | None:
+    text = re.sub("|".join(_GERMAN_MONTHS), lambda month: _GERMAN_MONTHS[month[0]], text.lower())
     with suppress(ValueError, OverflowError):
         if match := _NUMERIC_DATE.fullmatch(text):
             parts = [each for each in match.groups() if each]

@@ -13,7 +13,7 @@ from audit import log as audit
 from audit.canonical import storable
 from audit.refusals import Refused
 from shipments import journeys, monitoring
-from shipments.clock import instant, zone_named
+from shipments.clock import instant
 from shipments.loggers import preview
 from shipments.loggers.log import Log, Unreadable
 from shipments.models import Device, FileStatus, LoggerFile, Shipment
@@ -122,8 +122,10 @@ def _import(file: LoggerFile) -> None:
 
 def _assign(shipment: Shipment, device: Device, log: Log, *, last_at: float) -> None:
     assignments = shipment.assignments.filter(device=device)
-    if assignments.filter(from_file=False).exists():
+    whole_trip = Q(starts_at=shipment.departed_at) & (Q(ends_at=None) | Q(ends_at=shipment.ended_at))
+    if assignments.filter(whole_trip, from_file=False).exists():
         return  # A tracker's own memory fills the gaps in what it sent.
+    assignments = assignments.filter(from_file=True)
     # While the trip goes on, a file speaks only up to its last reading.
     ends_at = max([shipment.ended_at or instant(last_at), *filter(None, assignments.values_list("ends_at", flat=True))])
     new = {
@@ -143,10 +145,9 @@ def _import_daily_summaries(file: LoggerFile, log: Log) -> None:
     """No series is invented. A day outside the band is for a person to judge."""
     with transaction.atomic():
         shipment = Shipment.objects.lock(file.shipment_id)
-        first, last = (at.astimezone(zone_named(file.time_zone)).date().isoformat() for at in preview.trip(shipment))
         _finish(file, f"Kept {file}, which holds daily summaries and no readings.")
-        for day, lowest, highest in log.days:
-            if first <= day <= last and (shipment.profile.side_of(lowest) or shipment.profile.side_of(highest)):
+        for day, lowest, highest in preview.days_of_trip(file, log):
+            if shipment.profile.side_of(lowest) or shipment.profile.side_of(highest):
                 monitoring.place_on_hold(
                     shipment, f"{file} shows {lowest:g} to {highest:g} °C on {day}, a day of the trip."
                 )

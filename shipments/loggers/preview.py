@@ -1,5 +1,6 @@
 """What a file would add to a shipment, read with the answers given so far."""
 
+import hashlib
 import re
 from datetime import UTC, datetime
 from typing import Any
@@ -31,13 +32,15 @@ def of(file: LoggerFile) -> dict[str, Any]:
     except Unreadable as error:
         raise ValidationError(str(error)) from None
 
-    file.serial = file.serial or re.sub(r"[^A-Za-z0-9.:-]", "-", log.serial) or f"logger-{file.sha256[:8]}"
+    file.serial = file.serial or re.sub(r"[^A-Za-z0-9.:-]", "-", log.serial) or _made_up_serial(log)
     file.time_zone = "UTC" if log.rows and log.rows[0][0].tzinfo else file.time_zone or log.stated_zone
     preview = log.summary() | {"unit": log.unit, "date_order": log.date_order, "column": log.column}
     if not file.time_zone:  # Never the server's: a logger's clock is whatever someone set it to.
         return preview | {"question": "Which time zone was the logger's clock set to?", "asks": "time_zone"}
     if not log.rows:
-        return preview
+        return (
+            preview if days_of_trip(file, log) else preview | {"problem": "No day of the file falls within the trip."}
+        )
     samples = in_utc(log, file.time_zone)
     band = [file.shipment.profile.min_c, file.shipment.profile.max_c]
     series = [_thinned(file.serial, samples)]
@@ -46,6 +49,17 @@ def of(file: LoggerFile) -> dict[str, Any]:
         return preview | {"in_trip": len(within_trip(file.shipment, samples))}
     except Unreadable as error:
         return preview | {"problem": str(error)}
+
+
+def _made_up_serial(log: Log) -> str:
+    """From how the readings begin, so that the same export saved another way, or later, is the same logger."""
+    opening = [(at.isoformat(), round(temp_c, 1)) for at, temp_c in log.rows[:3]] or log.days
+    return f"logger-{hashlib.sha256(repr(opening).encode()).hexdigest()[:8]}"
+
+
+def days_of_trip(file: LoggerFile, log: Log) -> list[tuple[str, float, float]]:
+    first, last = (at.astimezone(zone_named(file.time_zone)).date().isoformat() for at in trip(file.shipment))
+    return [each for each in log.days if first <= each[0] <= last]
 
 
 def in_utc(log: Log, zone_name: str) -> list[Sample]:

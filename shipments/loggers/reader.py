@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from datetime import date
 from itertools import pairwise
 
 import charset_normalizer
@@ -28,14 +29,16 @@ def read(content: bytes, answers: Answers) -> Log:
         raise Unreadable(f"The file is larger than {MOST_BYTES // 10**6} MB.")
     if content.startswith(b"%PDF"):
         raise Unreadable("This is a PDF. Export the readings as CSV, text or xlsx.")
-    if content.startswith(WORKBOOK_MARKS):
-        log, notes = table.read(_fullest_sheet(content), answers)
-    else:
+    rows = _fullest_sheet(content) if content.startswith(WORKBOOK_MARKS) else None
+    if rows is None:
         text = str(charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best() or "")
         lines = text.replace("\0", "").splitlines()
-        log, notes = (
-            berlinger.read(lines, answers) if berlinger.wrote(text) else table.read(cells.split(lines), answers)
-        )
+    else:
+        lines = ["\t".join(row).rstrip() for row in rows]
+    if berlinger.wrote("\n".join(lines[:20])):
+        log, notes = berlinger.read(lines, answers)
+    else:
+        log, notes = table.read(cells.split(lines) if rows is None else rows, answers)
     _compare_with_notes(log, notes)
     return log
 
@@ -74,7 +77,13 @@ def _compare_with_notes(log: Log, notes: str) -> None:
         log.warnings.append(
             f"The header's interval is {interval[1]} {interval[2]}, but rows are {log.spacing_s:g} s apart."
         )
+    if log.date_order != "ymd" and (first := log.rows[0][0]).year % 100 < first.day <= date.today().year % 100:  # noqa: DTZ011
+        log.warnings.append(f"The first date was read as {first:%Y-%m-%d}. If the year comes first, write it in full.")
     if repeats := len(log.rows) - len(log.samples):
         log.warnings.append(f"{repeats} repeated rows were counted once.")
     if conflicts := sum(a.at == b.at for a, b in pairwise(log.samples)):
+        if conflicts > max(3, len(log.samples) / 4):
+            raise Unreadable(
+                "Many times have two values, as if it held several loggers. Save each as a file of its own."
+            )
         log.warnings.append(f"{conflicts} times have two different values. Both are kept.")

@@ -1,32 +1,35 @@
 """Any maker's table of times and temperatures."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import pairwise
 
-from shipments.loggers import cells, columns, dates
-from shipments.loggers.cells import Layout
-from shipments.loggers.columns import Rows
+from shipments.loggers import cells, columns, dates, outline
+from shipments.loggers.cells import Layout, Rows, at
 from shipments.loggers.log import Ambiguous, Answers, Log, Unreadable
 from shipments.rules.units import is_possible, to_celsius
 
 HOUR = timedelta(hours=1)
 _NO_READING = re.compile(r"[^\d]*|(?i:err|e)\W?\d*|#.*")
+_BEYOND_RANGE = re.compile(r"(?i)\W*(?:hi(?:gh)?|low?|over\w*|under\w*|ol|oor|h{2,}|l{2,}|out of range)\W*")
+_ABOUT_THE_READINGS = re.compile(r"(?im)^.*\b(?:unit|average|mean|m(?:in|ax)(?:imum)?|highest|lowest|logging)\b.*$")
+_SCALED = re.compile(r"(?i)\b0[.,]0?1 ?°|[x×*/] ?10+\b")  # noqa: RUF001
 
 
 def read(rows: Rows, answers: Answers) -> tuple[Log, str]:
     """The readings, and the text above them."""
     numbered = [(line, row) for line, row in enumerate(rows, start=1) if any(row)]
-    sample = [row for _, row in numbered[: cells.SAMPLE_ROWS]]
-    layout, start = _find_data(sample)
-    notes = "\n".join(" ".join(row)[:1000] for row in sample[:start])
-    data = [row for row in sample[start:] if cells.layout_of(row) == layout]
-    index, label = columns.temperature_column(sample[:start], data, layout, answers)
+    table = outline.find([row for _, row in numbered])
+    notes = "\n".join(" ".join(row)[:1000] for _, row in numbered[: table.start])
+    index, label = columns.temperature_column(table, answers)
+    if _SCALED.search(label):
+        raise Unreadable(f"“{label}” is not in whole degrees. Export the file again in °C or °F.")
 
-    log = Log(column=label, unit=_unit(label, data, index, notes, answers))
-    stamps = _read_rows(numbered[start:], layout, index, log)
+    unit_column = _unit_column(table.data)
+    log = Log(column=label, unit=_unit(label, table.data, index, unit_column, notes, answers))
+    stamps = _read_rows(numbered[table.start :], table.layout, index, unit_column, log)
     if not stamps:
         raise Unreadable(f"The column “{label}” holds no possible temperature.")
     log.date_order = dates.choose_order([stamp for stamp, _ in stamps], told=answers.date_order, notes=notes)
@@ -37,50 +40,31 @@ def read(rows: Rows, answers: Answers) -> tuple[Log, str]:
     if log.rows[0][0] > log.rows[-1][0]:
         log.rows.reverse()
     _mark_repeated_hours(log)
+    if back := next((b for (a, _), (b, _) in pairwise(log.rows) if a - b > HOUR), None):
+        log.warnings.append(f"The times go back at {back:%Y-%m-%d %H:%M}. Has AM or PM been lost, or the rows sorted?")
     return log, notes
 
 
-def _find_data(sample: Rows) -> tuple[Layout, int]:
-    layouts = [cells.reading_layout(row) for row in sample]
-    if not any(layouts):
-        raise Unreadable(
-            "No row has both a date with a time and a number. Is this a table of readings?"
-            if sample
-            else "The file is empty."
-        )
-    layout = Counter(filter(None, layouts)).most_common(1)[0][0]
-    # A note above the table can look like a reading, but the row after it does not.
-    found = [index for index, each in enumerate(layouts) if each == layout]
-    start = next(
-        (index for index in found if any(cells.layout_of(row) == layout for row in sample[index + 1 : index + 3])),
-        found[0],
+def _unit_column(data: Rows) -> int | None:
+    cells_by_column = ((index, cell) for row in data[:10] for index, cell in enumerate(row))
+    return next((index for index, cell in cells_by_column if _unit_named(cell)), None)
+
+
+@lru_cache(maxsize=64)
+def _unit_named(cell: str) -> str:
+    return "" if len(cell) > 10 or cells.number(cell) else min(columns.unit_in(cell) - {"k"}, default="")
+
+
+def _unit(label: str, data: Rows, index: int, unit_column: int | None, notes: str, answers: Answers) -> str:
+    # Where each row names its own unit, this is only the one for rows that do not.
+    on_rows = (
+        found[1] or ("" if unit_column is None else _unit_named(at(row, unit_column)))
+        for row in data
+        if (found := cells.number(at(row, index)))
     )
-    # The first rows may have no clock, at midnight, or no good value.
-    while start and _stamp(sample[start - 1], layout) and len(sample[start - 1]) >= len(sample[start]):
-        start -= 1
-    return layout, start
-
-
-def _stamp(row: Sequence[str], layout: Layout) -> dates.Stamp | None:
-    if len(row) <= max(layout.columns):
-        return None
-    text = " ".join([row[index] for index in layout.columns])
-    return (
-        None
-        if len(text) > cells.LONGEST_CELL
-        else dates.counted_stamp(text)
-        if layout.counted
-        else dates.stamp_of(text)
-    )
-
-
-def _unit(label: str, data: Rows, index: int, notes: str, answers: Answers) -> str:
-    on_values = {found[1] for row in data if index < len(row) and (found := cells.number(row[index]))} - {""}
-    in_a_column = {
-        unit for cell in data[0] if len(cell) <= 10 and not cells.number(cell) for unit in columns.unit_in(cell)
-    }
-    in_notes = columns.unit_in(re.sub(r"(?i)(?<=\d) (?=[cf]\b)", "°", notes)) - {"k"}
-    stated = columns.unit_in(label) or on_values or in_a_column - {"k"}
+    stated = columns.unit_in(label) or {next(filter(None, on_rows), "")} - {""}
+    about_readings = "\n".join(_ABOUT_THE_READINGS.findall(notes))  # And not, say, the product's storage range.
+    in_notes = columns.unit_in(re.sub(r"(?i)(?<=\d) (?=[cf]\b)", "°", about_readings)) - {"k"}
     if answers.unit and stated and answers.unit not in stated:
         raise Unreadable(f"The file says that “{label}” is in °{min(stated).upper()}, not °{answers.unit.upper()}.")
     units = {answers.unit} if answers.unit else stated or in_notes
@@ -92,28 +76,37 @@ def _unit(label: str, data: Rows, index: int, notes: str, answers: Answers) -> s
 
 
 def _read_rows(
-    numbered: Sequence[tuple[int, Sequence[str]]], layout: Layout, index: int, log: Log
+    numbered: Sequence[tuple[int, Sequence[str]]], layout: Layout, index: int, unit_column: int | None, log: Log
 ) -> list[tuple[dates.Stamp, float]]:
     number = lru_cache(maxsize=None)(cells.number)
-    found, impossible, blank, undated = [], [], 0, []
+    found: list[tuple[dates.Stamp, float]] = []
+    impossible, blank, undated = [], 0, []
     for line, row in numbered:
-        cell = row[index] if index < len(row) else ""
-        stamp, value = _stamp(row, layout), number(cell)
+        cell, own_unit = at(row, index), "" if unit_column is None else at(row, unit_column)
+        stamp, value = outline.stamp_of(row, layout) or _same_day(row, layout, found), number(cell)
+        if stamp and "%" in own_unit:
+            continue  # One row for each kind of measurement.
         if stamp and value:
-            temp_c = to_celsius(value[0], value[1] or log.unit)
+            temp_c = to_celsius(value[0], value[1] or _unit_named(own_unit) or log.unit)
             if is_possible(temp_c):
                 found.append((stamp, temp_c))
             else:
                 impossible.append(cell)
+        elif stamp and _BEYOND_RANGE.fullmatch(cell):
+            raise Unreadable(
+                f"Line {line}: “{cell}” means that the cargo was beyond the logger's range. Review it by hand."
+            )
         elif stamp and not _NO_READING.fullmatch(cell):
             raise Unreadable(f"Line {line}: “{cell[:40]}” is not a temperature.")
         elif stamp:
             blank += 1
         elif value:
-            when = " ".join(row[each] for each in layout.columns if each < len(row))
+            when = " ".join(at(row, each) for each in layout.columns)
             if re.search(r"\d\D+\d", when) or "###" in when:  # A total has a word there; this was meant as a time.
                 raise Unreadable(f"Line {line}: “{when[:40]}” is not a date and time.")
             undated.append(line)
+        elif columns.unit_in(cell) - {log.unit, "k"}:
+            raise Unreadable(f"Line {line}: a second table begins, in another unit. Save each as a file of its own.")
     if impossible:
         log.warnings.append(f"{len(impossible)} impossible values, such as {impossible[0]}, are no readings.")
     if blank:
@@ -123,18 +116,28 @@ def _read_rows(
     return found
 
 
+def _same_day(row: Sequence[str], layout: Layout, found: Sequence[tuple[dates.Stamp, float]]) -> dates.Stamp | None:
+    """Some files give a date only where it changes."""
+    date, *clock = (at(row, each) for each in layout.columns)
+    if date or not (found and any(clock)):
+        return None
+    (day, (last_clock, _)), _ = found[-1]
+    stamp = dates.stamp_of(" ".join([day, *clock]))
+    return stamp if stamp and stamp[1][0] >= last_clock else None
+
+
 def _mark_repeated_hours(log: Log) -> None:
     """When daylight saving ends, a night's clock steps back by an hour less one interval."""
     rows, repeats_until = log.rows, datetime.min  # noqa: DTZ901
     for index in range(2, 0 if rows[0][0].tzinfo else len(rows)):
-        (earlier, _), (last, _), (at, temp_c) = rows[index - 2 : index + 1]
+        (earlier, _), (last, _), (when, temp_c) = rows[index - 2 : index + 1]
         if (
-            at <= last
-            and at.hour < 4
-            and at.month in (3, 4, 9, 10, 11)
-            and abs(last - at + (last - earlier) - HOUR) < HOUR / 12
+            when <= last
+            and when.hour < 4
+            and when.month in (3, 4, 9, 10, 11)
+            and abs(last - when + (last - earlier) - HOUR) < HOUR / 12
         ):
             repeats_until = last
-            log.warnings.append(f"The clock goes back an hour at {at:%Y-%m-%d %H:%M}, as when daylight saving ends.")
-        if at <= repeats_until:
-            rows[index] = (at.replace(fold=1), temp_c)
+            log.warnings.append(f"The clock goes back an hour at {when:%Y-%m-%d %H:%M}, as when daylight saving ends.")
+        if when <= repeats_until:
+            rows[index] = (when.replace(fold=1), temp_c)

@@ -1097,7 +1097,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="alarm",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("cleared_at", None)), fields=("kind", "shipment"), name="an_alarm_rings_once"
+                condition=models.Q(("cleared_at", None)),
+                fields=("kind", "shipment", "device"),
+                name="an_alarm_rings_once",
             ),
         ),
         pgtrigger.migrations.AddTrigger(

@@ -75,7 +75,7 @@ class Alarm(models.Model):
         default_permissions = ["view"]
         constraints = [
             models.UniqueConstraint(
-                fields=["kind", "shipment"], condition=Q(cleared_at=None), name="an_alarm_rings_once"
+                fields=["kind", "shipment", "device"], condition=Q(cleared_at=None), name="an_alarm_rings_once"
             )
         ]
 

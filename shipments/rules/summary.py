@@ -17,6 +17,8 @@ class LimitUse(Struct):
     minutes: float
     tripped: bool
     overrun_minutes: float
+    """Added up over the devices, so that a second device's breach is news even when the first one's was longer."""
+    longest_minutes: float
 
 
 class Exposure(Struct):
@@ -53,6 +55,7 @@ class Exposure(Struct):
                     limit,
                     _most_minutes([each.limit_s[index] for each in tallies]),
                     any(each.tripped_at[index] is not None for each in tallies),
+                    _most_minutes([sum(each.overrun_s[index] for each in tallies)]),
                     _most_minutes([each.overrun_s[index] for each in tallies]),
                 )
                 for index, limit in enumerate(profile.limits)

@@ -25,25 +25,27 @@ def report_fault(shipment: Shipment, *, device_id: int, serial: str, value: floa
 
 def review_trackers() -> None:
     ringing = Alarm.objects.filter(cleared_at=None)
-    silent = set(_silent().values_list("shipment_id", flat=True))
-    alarmed = set(ringing.filter(kind=AlarmKind.SILENT).values_list("shipment_id", flat=True))
-    for shipment_id in silent ^ alarmed:
+    silent = set(_silent().values_list("shipment_id", "device_id"))
+    alarmed = set(ringing.filter(kind=AlarmKind.SILENT).values_list("shipment_id", "device_id"))
+    for shipment_id, device_id in silent ^ alarmed:
         with transaction.atomic():
             shipment = Shipment.objects.lock(shipment_id)
-            if quiet := _silent().filter(shipment=shipment).first():
-                since = quiet.heard_at or quiet.starts_at or shipment.now
-                raise_alarm(shipment, AlarmKind.SILENT, f"Nothing from {quiet.device} since {spoken(since)}.")
+            if quiet := _silent().filter(shipment=shipment, device=device_id).first():
+                since = spoken(quiet.heard_at or quiet.starts_at or shipment.now)
+                raise_alarm(
+                    shipment, AlarmKind.SILENT, f"Nothing from {quiet.device} since {since}.", device_id=device_id
+                )
             else:
-                clear_alarms(shipment, [AlarmKind.SILENT])
+                clear_alarms(shipment, [AlarmKind.SILENT], device=device_id)
 
     mended = Q(
         kind=AlarmKind.SENSOR_FAULT,
         shipment__assignments__device=F("device"),
         shipment__assignments__heard_at__gte=F("seen_at") + FAULT_FORGOTTEN_AFTER,
     )
-    for shipment_id in set(ringing.filter(mended).values_list("shipment_id", flat=True)):
+    for shipment_id, device_id in set(ringing.filter(mended).values_list("shipment_id", "device_id")):
         with transaction.atomic():
-            clear_alarms(Shipment.objects.lock(shipment_id), [AlarmKind.SENSOR_FAULT])
+            clear_alarms(Shipment.objects.lock(shipment_id), [AlarmKind.SENSOR_FAULT], device=device_id)
 
 
 def _silent() -> QuerySet[Assignment]:

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from agents.models import Run
-from shipments import journeys
+from shipments import assignments, journeys
 from shipments.loggers import importing
 from shipments.models import Excursion, LoggerFile, Reading
 from shipments.telemetry import health, storage
@@ -140,3 +140,16 @@ def test_an_import_that_was_cut_off_is_finished_later(long_trip, monkeypatch):
     importing.import_next()
     assert LoggerFile.objects.values_list("status", "added").get() == ("imported", 10)
     assert reload(long_trip).exposure().reading_count == 10
+
+
+def test_the_memory_of_a_tracker_that_was_detached_counts_for_the_whole_trip(long_trip):
+    assignments.detach(long_trip, serial="LONG", reason="Its modem died.", at=long_trip.departed_at, actor="tester")
+    bring(long_trip, logger_export([5] * 5 + [-10] * 20, start=long_trip.departed_at), serial="LONG")
+
+    assert reload(long_trip).condition == "on_hold"
+
+
+def test_a_file_with_no_serial_saved_another_way_is_the_same_logger(long_trip):
+    content = logger_export([5, 9, 5], start=long_trip.departed_at).partition(b"\n")[2]
+
+    assert [bring(long_trip, each).added for each in (content, content.replace(b",", b";"))] == [3, 0]

@@ -80,6 +80,22 @@ def test_later_readings_are_flagged_and_reopen_the_hold_only_by_tripping_a_rule(
     assert reload(held).condition == "on_hold"
 
 
+def test_a_release_does_not_cover_another_devices_shorter_freeze(vaccine, sign):
+    shipment = add_shipment(devices=["A", "B"], left_minutes_ago=900)
+    report(shipment, FREEZE * 2 + [5], device="A")
+    sign(shipment)
+    report(shipment, FREEZE, from_minute=300, device="B")
+
+    assert reload(shipment).condition == "on_hold"
+
+
+def test_a_delivery_backdated_to_before_an_excursion_is_held(shipment):
+    report(shipment, [5] * 5 + [40] * 7)
+    journeys.record_delivery(shipment, at=minutes_ago(52), actor="tester")
+
+    assert "backdated" in reload(shipment).hold_reason
+
+
 def test_a_release_on_the_road_does_not_cover_a_later_excursion(shipment, sign):
     report(shipment, [*FREEZE, 5])
     sign(shipment)
