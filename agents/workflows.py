@@ -21,6 +21,8 @@ class Workflow:
     decide_permission: str
     on_failure: Callable[[Run], None] = lambda run: None
     """Called once when a run has used up its attempts."""
+    explain: Callable[[Run], str] = lambda run: ""
+    """HTML for the top of a run's page."""
     queue_after_approval: str | None = None
     check_approver: Callable[[Approval, Any], None] = lambda approval, user: None
     """Raises if this user may not approve this proposal now."""

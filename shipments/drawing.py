@@ -13,6 +13,7 @@ from shipments.rules.exposure import Tally
 from shipments.rules.summary import newest_fix
 
 CHART_BUCKETS = 400
+FORECAST_MINUTES = 90
 MAP_MARGIN_DEGREES = 3
 
 
@@ -71,8 +72,24 @@ def chart(shipment: Shipment) -> dict[str, Any]:
         "band": [shipment.profile.min_c, shipment.profile.max_c],
         "zone": timezone.get_current_timezone_name(),
         "marks": [(label, at.timestamp()) for label, at in marks if at],
+        "forecast": _forecast(shipment),
         "series": [_series(each) for each in shipment.assignments.all() if each.tally.newest],
     }
+
+
+def _forecast(shipment: Shipment) -> list[list[float]]:
+    """Time, and the likely, lowest and highest temperature."""
+    incident = shipment.incidents.filter(closed_at=None).first()
+    if not (incident and incident.outlook and incident.outlook_from) or incident.outlook.may_pass:
+        return []
+    points = []
+    for minutes in range(0, FORECAST_MINUTES + 1, 5):
+        temps = [
+            round(each.temp_c_after(minutes), 2)
+            for each in (incident.outlook.likely, incident.outlook.best, incident.outlook.worst)
+        ]
+        points.append([incident.outlook_from.timestamp() + minutes * 60, temps[0], min(temps), max(temps)])
+    return points
 
 
 def _series(assignment: Assignment) -> dict[str, Any]:

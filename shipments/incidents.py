@@ -26,16 +26,18 @@ def is_recent(shipment: Shipment, at: float) -> bool:
 def follow(shipment: Shipment, exposure: Exposure) -> None:
     """Open, reassess or close the incident of a locked shipment."""
     incident, newest = shipment.incidents.filter(closed_at=None).first(), exposure.newest
-    if not (exposure.troubled and shipment.journey in MOVING and newest):
+    if not ((exposure.troubled or exposure.suspect) and shipment.journey in MOVING and newest):
         if incident:
             _close(shipment, incident)
         return
-    if not (exposure.troubled_now and is_recent(shipment, newest.at)):
+    if not (exposure.suspect and is_recent(shipment, newest.at)):
         return
     at = instant(newest.at)
     if incident is None:
         incident = Incident(shipment=shipment, opened_at=at)
-        log.record(shipment, "incident.opened", f"Trouble: the cargo is at {newest.temp_c:.2f} °C.", reading=newest)
+        log.record(
+            shipment, "incident.opened", f"Watching closely: the cargo is at {newest.temp_c:.2f} °C.", reading=newest
+        )
     elif shipment.journey == Journey.REROUTED or (
         at - incident.assessed_at < REASSESS_AFTER and abs(newest.temp_c - incident.assessed_c) < REASSESS_ON_CHANGE_C
     ):

@@ -103,14 +103,15 @@ def _flag_late_readings(shipment: Shipment, exposure: Exposure) -> None:
 def _update_condition(shipment: Shipment, exposure: Exposure) -> None:
     if shipment.condition in (Condition.ON_HOLD, Condition.REJECTED):
         return  # Readings never lift a hold.
+    at_risk = exposure.troubled or shipment.journey == Journey.REROUTED
     at, signed = shipment.now, shipment.signature
     # The review on delivery is made once. After a signature for it, only a rule reopens the hold.
     awaits_review = shipment.journey == Journey.DELIVERED and not (signed and signed.after_delivery)
     reason = exposure.why_held(shipment.profile, delivered=awaits_review, accepted=signed and signed.exposure)
     if reason := reason or lots.why_spent(shipment, accepted_minutes=signed.lot_minutes if signed else []):
         place_on_hold(shipment, reason)
-    elif exposure.troubled and shipment.condition == Condition.OK and exposure.newest:
+    elif at_risk and shipment.condition == Condition.OK and exposure.newest:
         summary = f"At risk, at {exposure.newest.temp_c:.2f} °C."
         lifecycle.advance(shipment, "at_risk", summary, at=at, condition=Condition.AT_RISK)
-    elif not exposure.troubled and shipment.condition == Condition.AT_RISK:
+    elif not at_risk and shipment.condition == Condition.AT_RISK:
         lifecycle.advance(shipment, "recovered", "No longer at risk.", at=at, condition=Condition.OK)

@@ -5,7 +5,7 @@ They are rendered once for all viewers, so they hold nothing personal and no CSR
 
 from typing import Any
 
-from django.db.models import Case, Count, Exists, OuterRef, Prefetch, Q, QuerySet, When
+from django.db.models import Case, Count, Exists, OuterRef, Prefetch, Q, QuerySet, Subquery, When
 from django.template.loader import render_to_string
 from django.utils import timezone
 
@@ -19,12 +19,15 @@ from shipments.models import (
     AlarmKind,
     Condition,
     Excursion,
+    Incident,
     Journey,
     LifecycleEvent,
     Shipment,
     Warehouse,
 )
 from shipments.quality import lots
+from shipments.rules import travel
+from shipments.rules.travel import Zone
 from shipments.simulator import fleet
 
 FLEET_ROWS = 50
@@ -36,8 +39,10 @@ ENTRIES_SHOWN = 8
 Panels = dict[str, str]
 
 
-def with_alarms(shipments: QuerySet[Shipment]) -> QuerySet[Shipment]:
-    return shipments.prefetch_related(Prefetch("alarms", Alarm.objects.filter(cleared_at=None), to_attr="ringing"))
+def with_alarms(shipments: QuerySet[Shipment]) -> QuerySet:
+    trips_at = Incident.objects.filter(shipment=OuterRef("pk"), closed_at=None).values("trips_at")
+    ringing = Prefetch("alarms", Alarm.objects.filter(cleared_at=None), to_attr="ringing")
+    return shipments.annotate(trips_at=Subquery(trips_at)).prefetch_related(ringing)
 
 
 def of_fleet() -> Panels:
@@ -53,7 +58,7 @@ def of_fleet() -> Panels:
         default=4,
     )
     by_urgency = Case(*(When(kind=kind, then=rank) for rank, kind in enumerate(AlarmKind)))
-    rows = list(with_alarms(current).order_by(urgency, "-id")[:FLEET_ROWS])
+    rows = list(with_alarms(current).order_by(urgency, "trips_at", "-id")[:FLEET_ROWS])
     context = {
         "shipments": rows,
         "counts": current.aggregate(
@@ -87,6 +92,7 @@ def of_shipment(shipment_id: int) -> Panels:
         "entries": log.trail(shipment).reverse()[:ENTRIES_SHOWN],
         "places": drawing.places(simulated=shipment.simulated, around=shipment),
         "trucks": drawing.one_truck(shipment),
+        "hazards_ahead": _hazards_ahead(shipment),
         "files": shipment.logger_files.defer("content"),
         "budgets": lots.use_of_budgets(shipment),
         "can_close": any(each.tally.episode and each.is_silent for each in shipment.assignments.all()),
@@ -95,6 +101,13 @@ def of_shipment(shipment_id: int) -> Panels:
     return _render(
         "shipment", ["status", "places", "trucks", "chart", "exposure", "records", "agent", "trail"], context
     )
+
+
+def _hazards_ahead(shipment: Shipment) -> list[tuple[Zone, float]]:
+    if shipment.journey not in MOVING:
+        return []
+    fix, route = shipment.totals.fix, shipment.route().points
+    return travel.hazards_ahead(travel.rest_of(route, fix.point) if fix else route, shipment.hazard_zones())
 
 
 def shipment_version(shipment_id: int) -> Any:

@@ -51,7 +51,7 @@ def test_each_event_reaches_its_role(told_after):
     report(add_shipment("FROZEN", left_minutes_ago=500), [-2] * 13)
     work()
     add_store("NEAR")
-    report(add_shipment("SAVED"), [8.0] + [8.0] * 8 + [8.2, 8.5, 8.8, 9.1, 9.4, 9.7])
+    report(add_shipment("SAVED"), WARMING)
     work()
     health.review_trackers()
 

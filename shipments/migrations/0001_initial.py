@@ -637,6 +637,14 @@ class Migration(migrations.Migration):
                 ("closed_at", models.DateTimeField(blank=True, null=True)),
                 ("assessed_at", models.DateTimeField(help_text="The time of the reading that last asked for a run.")),
                 ("assessed_c", models.FloatField()),
+                ("outlook", shipments.models.fields.StructField(default=None, editable=False, null=True)),
+                ("outlook_from", models.DateTimeField(blank=True, null=True)),
+                (
+                    "trips_at",
+                    models.DateTimeField(
+                        blank=True, help_text="When a rule is forecast to trip on the road.", null=True
+                    ),
+                ),
                 ("run_due_at", models.DateTimeField(blank=True, help_text="By the wall clock.", null=True)),
                 (
                     "shipment",

@@ -3,8 +3,10 @@
 from django.db import models
 from django.db.models import Q
 
+from shipments.models.fields import StructField
 from shipments.models.shipment import Shipment
 from shipments.models.telemetry import Assignment, Device
+from shipments.rules.outlook import Outlook
 
 
 class Excursion(models.Model):
@@ -33,6 +35,9 @@ class Incident(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
     assessed_at = models.DateTimeField(help_text="The time of the reading that last asked for a run.")
     assessed_c = models.FloatField()
+    outlook = StructField(holds=Outlook | None, null=True, default=None)
+    outlook_from = models.DateTimeField(null=True, blank=True)
+    trips_at = models.DateTimeField(null=True, blank=True, help_text="When a rule is forecast to trip on the road.")
     run_due_at = models.DateTimeField(null=True, blank=True, help_text="By the wall clock.")
 
     class Meta:

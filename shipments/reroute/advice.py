@@ -16,7 +16,7 @@ from shipments.reroute.nodes import weights
 from shipments.reroute.prompts import Assessment, Cause, Risk, StorePick
 from shipments.reroute.state import Situation, State, situation_in
 from shipments.rules import ranking, travel
-from shipments.rules.forecast import risk_index
+from shipments.rules.outlook import risk_index
 from shipments.rules.ranking import Option, duration
 
 DOOR_C_PER_HOUR = 6  # Faster than heat comes through the walls of a closed truck.
@@ -46,7 +46,8 @@ def environment(run: Run, state: State) -> Conclusion:
             }
             for each in situation.readings[-READINGS_SHOWN:]
         ],
-        "trend_c_per_hour": situation.outlook.slope_c_per_hour,
+        "trend_c_per_hour": round(situation.outlook.slope_c_per_hour, 2),
+        "may_be_a_door_or_defrost": situation.prospect.outlook.may_pass,
         "minutes_until_a_rule_trips": situation.minutes_left,
         "minutes_to_destination": situation.minutes_to_go,
         "hazards": [
@@ -81,11 +82,8 @@ def _likely_cause(situation: Situation) -> tuple[Cause, str]:
     newest, slope, profile = situation.readings[-1], situation.outlook.slope_c_per_hour, situation.profile
     outside = "" if newest.ambient_c is None else f" It is {newest.ambient_c:.0f} °C outside."
     around = [zone for zone in situation.hazards if zone.covers(situation.fix.point)]
-    if profile.side_of(newest.temp_c) and not profile.side_of(situation.outlook.now_c):
-        return (
-            "unknown",
-            "The newest reading stands apart from the trend, so it may be a door or a bad reading.",
-        )
+    if situation.prospect.outlook.may_pass:
+        return "unknown", "It is too early to tell a failure from a door, a defrost or a bad reading."
     if newest.temp_c < profile.middle_c:
         if newest.ambient_c is not None and newest.ambient_c < newest.temp_c:
             return "weather", f"The cargo is too cold, and the air is colder still.{outside}"
@@ -114,7 +112,7 @@ def _likely_cause(situation: Situation) -> tuple[Cause, str]:
 def dispatcher(run: Run, state: State) -> Conclusion:
     situation, shipment = situation_in(state), Shipment.objects.get(pk=state["shipment_id"])
     candidates, excluded = stores.survey(shipment, situation.fix.point)
-    options = ranking.score(candidates, minutes_left=situation.minutes_left)
+    options = ranking.score(candidates, situation.prospect.likely)
     facts = {
         "units": shipment.units,
         "assessment": state["assessment"],

@@ -39,7 +39,7 @@ def _paced(node: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(node)
     def paced(state: State, **context: Any) -> Any:
-        if Shipment.objects.filter(pk=state["shipment_id"], simulated=True).exists():
+        if "doubt" not in state and Shipment.objects.filter(pk=state["shipment_id"], simulated=True).exists():
             time.sleep(settings.ENV.sim_step_pause_seconds)
         return node(state, **context)
 

@@ -10,18 +10,18 @@ from agents.steps import Conclusion
 from audit.refusals import Refused
 from shipments import incidents, stores
 from shipments.alarms import RESCUE_ALARMS, clear_alarms, raise_alarm
+from shipments.clock import instant
 from shipments.models import AlarmKind, Journey, Shipment
 from shipments.reroute.state import Situation, State, options_in, situation_in, verdict_in
 from shipments.rules import ranking, travel
-from shipments.rules.exposure import Terms, one_per_instant
-from shipments.rules.forecast import forecast, minutes_until_trip
+from shipments.rules.exposure import one_per_instant
+from shipments.rules.forecast import HISTORY_S, foresee
 from shipments.rules.geometry import distance_km
 from shipments.rules.position import Fix
 from shipments.rules.ranking import Decision, Weights, duration
 from shipments.rules.summary import Exposure
 from shipments.telemetry import storage
 
-HISTORY_S = 3 * 3600
 MOST_READINGS_KEPT = 200
 NEARBY_HAZARD_KM = 100
 RETRY_AFTER = timedelta(minutes=1)
@@ -38,11 +38,18 @@ def sentinel(run: Run, state: State) -> Conclusion:
     if reason := _why_not_in_trouble(shipment, exposure):
         return Conclusion(reason, inputs, {"doubt": "no_trouble"}, confidence=1)
     if not (exposure.fix and incidents.is_recent(shipment, exposure.fix.at)):
+        if not exposure.troubled:
+            return Conclusion(
+                "The cargo has drifted, but it is in its band.", inputs, {"doubt": "harmless"}, confidence=1
+            )
         reason = "The load is in trouble, but with no recent position no store can be chosen."
         return Conclusion(reason, inputs, {"doubt": "no_position"}, confidence=1)
 
     situation = _worst_situation(shipment, exposure.fix)
-    slope, left = situation.outlook.slope_c_per_hour, situation.minutes_left
+    slope, left = round(situation.outlook.slope_c_per_hour, 1), situation.minutes_left
+    if left is None and not exposure.troubled:
+        reason = "The cargo has drifted, but it is in its band and no rule is forecast to trip."
+        return Conclusion(reason, inputs, {"doubt": "harmless", "situation": situation}, confidence=1)
     trend = f"{'rising' if slope > 0 else 'falling'} {abs(slope):.1f} °C an hour" if slope else "steady"
     outcome = "no rule trips before it arrives" if left is None else f"a rule trips in about {duration(left)}"
     reasoning = (
@@ -55,9 +62,9 @@ def sentinel(run: Run, state: State) -> Conclusion:
 def _why_not_in_trouble(shipment: Shipment, exposure: Exposure) -> str | None:
     if shipment.journey != Journey.IN_TRANSIT:
         return f"The load is now {shipment.get_journey_display().lower()}, so there is nothing to decide."
-    if not (exposure.troubled and exposure.newest):
+    if not ((exposure.troubled or exposure.suspect) and exposure.newest):
         return "The load is steady in its band again."
-    if not (exposure.troubled_now and incidents.is_recent(shipment, exposure.newest.at)):
+    if not (exposure.suspect and incidents.is_recent(shipment, exposure.newest.at)):
         return "The reading that showed trouble is too old to divert a truck on."
     return None
 
@@ -74,28 +81,21 @@ def _worst_situation(shipment: Shipment, fix: Fix) -> Situation:
     situations = []
     for assignment in shipment.assignments.all():
         tally, newest = assignment.tally, assignment.tally.newest
-        if not (tally.troubled and assignment.starts_at and incidents.is_recent(shipment, newest.at)):
+        if not (tally.needs_watching and assignment.starts_at and incidents.is_recent(shipment, newest.at)):
             continue
-        terms = Terms(profile, max(assignment.max_gap_minutes, 5) * 60, assignment.starts_at.timestamp())
-        history = storage.samples_between(assignment.device_id, max(terms.starts_at, newest.at - HISTORY_S), newest.at)
-        readings = one_per_instant(history, profile)
+        since = max(assignment.starts_at.timestamp(), newest.at - HISTORY_S)
+        readings = one_per_instant(storage.samples_between(assignment.device_id, since, newest.at), profile)
         readings = readings[:: -(len(readings) // MOST_READINGS_KEPT + 1)][::-1]  # Thinned, keeping the newest.
-        outlook, age = forecast(readings, profile), max(0, shipment.now.timestamp() - newest.at) / 60
-        left = minutes_until_trip(outlook, tally=tally, terms=terms, within_minutes=to_go + age)
-        left = None if left is None else round(max(0, left - age), 1)
-        situations.append(Situation(profile, readings, fix, outlook, left, round(to_go, 1), nearby))
+        age = round(max(0, shipment.now.timestamp() - newest.at) / 60, 2)
+        prospect = foresee(readings, tally=tally, profile=profile, age_minutes=age, minutes_to_go=round(to_go, 1))
+        situations.append(Situation(profile, readings, fix, tally, age, prospect, round(to_go, 1), nearby))
     return min(situations, key=lambda each: float("inf") if each.minutes_left is None else each.minutes_left)
 
 
 def supervisor(run: Run, state: State) -> Conclusion:
     situation, options = situation_in(state), options_in(state)
-    terms: dict[str, Any] = {
-        "pick": state["pick"],
-        "weights": weights(),
-        "minutes_left": situation.minutes_left,
-        "minutes_to_go": situation.minutes_to_go,
-    }
-    verdict = ranking.decide(options, **terms)
+    terms: dict[str, Any] = {"pick": state["pick"], "weights": weights(), "minutes_to_go": situation.minutes_to_go}
+    verdict = ranking.decide(options, prospect=situation.prospect, **terms)
     totals = {option.store.code: option.total(weights()) for option in options}
     return Conclusion(verdict.reason, {**terms, "totals": totals}, {"verdict": verdict}, confidence=1)
 
@@ -111,6 +111,10 @@ def execution(run: Run, state: State) -> Conclusion:
 
     if reason := _why_not_in_trouble(shipment, exposure):
         return conclude(f"Nothing was changed. {reason}", Decision.CONTINUE)
+    if "situation" in state:
+        _publish_forecast(shipment, situation_in(state))
+    if state.get("doubt") == "harmless":
+        return conclude("The route is unchanged.", Decision.CONTINUE, "A drift inside the band needed nothing.")
     if "doubt" in state:
         if state["doubt"] == "no_position":
             _ring_only(
@@ -152,6 +156,15 @@ def execution(run: Run, state: State) -> Conclusion:
         "and issued the new route."
     )
     return conclude(reasoning, verdict.decision, verdict.reason)
+
+
+def _publish_forecast(shipment: Shipment, situation: Situation) -> None:
+    left = None if situation.prospect.outlook.may_pass else situation.minutes_left
+    shipment.incidents.filter(closed_at=None).update(
+        outlook=situation.prospect.outlook,
+        outlook_from=instant(situation.readings[-1].at),
+        trips_at=None if left is None else shipment.now + timedelta(minutes=left),
+    )
 
 
 def _ring_only(shipment: Shipment, kind: AlarmKind, message: str) -> None:

@@ -4,8 +4,8 @@ from typing import Any, Literal, TypedDict
 
 from msgspec import Struct, convert
 
-from shipments.rules.exposure import Sample
-from shipments.rules.forecast import Forecast
+from shipments.rules.exposure import Sample, Tally
+from shipments.rules.outlook import Curve, Prospect
 from shipments.rules.position import Fix
 from shipments.rules.profile import Profile
 from shipments.rules.ranking import Option, Verdict
@@ -18,10 +18,19 @@ class Situation(Struct):
     profile: Profile
     readings: list[Sample]
     fix: Fix
-    outlook: Forecast
-    minutes_left: float | None
+    tally: Tally
+    age_minutes: float
+    prospect: Prospect
     minutes_to_go: float
     hazards: list[Zone]
+
+    @property
+    def outlook(self) -> Curve:
+        return self.prospect.outlook.likely
+
+    @property
+    def minutes_left(self) -> float | None:
+        return self.prospect.minutes_left
 
 
 class State(TypedDict, total=False):
@@ -29,7 +38,7 @@ class State(TypedDict, total=False):
 
     shipment_id: int
     situation: dict[str, Any]
-    doubt: Literal["no_trouble", "no_position"]
+    doubt: Literal["no_trouble", "harmless", "no_position"]
     assessment: dict[str, Any]
     model_timed_out: bool
     options: list[dict[str, Any]]

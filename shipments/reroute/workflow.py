@@ -3,12 +3,14 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
+from django.template.loader import render_to_string
 
 from agents import workflows
 from agents.models import Run
 from shipments import incidents
 from shipments.alarms import raise_alarm
 from shipments.models import AlarmKind, Shipment, Warehouse
+from shipments.reroute import explanation
 
 
 def _alarm_a_person(run: Run) -> None:
@@ -31,6 +33,7 @@ workflows.register(
         queue="reroute",
         view_permission="shipments.view_shipment",
         decide_permission="shipments.change_shipment",
+        explain=lambda run: render_to_string("shipments/_decision.html", explanation.explain(run)),
         on_failure=_alarm_a_person,
     )
 )

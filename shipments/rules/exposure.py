@@ -11,6 +11,8 @@ from shipments.rules.profile import Profile
 
 EXCURSION_CLOSES_AFTER_S = 30 * 60
 TROUBLE_ENDS_AFTER_S = 45 * 60
+SUSPECT_C = 0.7
+USUAL_OVER_S = 2 * 3600
 ROUNDING_S = 0.001  # Instants are floats, and their differences are not exact.
 
 
@@ -76,11 +78,18 @@ class Tally(Struct, array_like=True):
     """For each rule, all the time in spells that tripped it. It grows only when the rule is broken anew."""
     budget_s: list[float] = []
     conflicts: int = 0
+    usual_c: float | None = None
+    suspect: bool = False
+    """Still in band, but far enough from its usual level to be worth a forecast."""
 
     @classmethod
     def empty(cls, profile: Profile) -> Self:
         rules, budgets = len(profile.limits), len(profile.budgets)
         return cls(limit_s=[0.0] * rules, tripped_at=[None] * rules, overrun_s=[0.0] * rules, budget_s=[0.0] * budgets)
+
+    @property
+    def needs_watching(self) -> bool:
+        return self.troubled or self.suspect
 
     @property
     def mkt_c(self) -> float | None:
@@ -102,6 +111,7 @@ class Tally(Struct, array_like=True):
                 self.troubled = False
             if sample.lat is not None and sample.lng is not None:
                 self._move(Fix(sample.at, sample.lat, sample.lng), terms, findings)
+            self._screen(sample, terms.profile)
             self.newest = sample
             self.count += 1
         return findings
@@ -109,7 +119,7 @@ class Tally(Struct, array_like=True):
     def close(self, at: float, terms: Terms) -> None:
         """Count the time from the last reading to the end of the journey, which also ends any excursion."""
         self._pass_time(at, None, terms)
-        self.last_held_s, self.troubled = 0, False
+        self.last_held_s, self.troubled, self.suspect = 0, False, False
         self._end_excursion(at)
 
     def _pass_time(self, until: float, next_c: float | None, terms: Terms) -> None:
@@ -148,6 +158,14 @@ class Tally(Struct, array_like=True):
                 self.tripped_at[index] = self.tripped_at[index] or since + max(0, left_s)
                 self.overrun_s[index] += counted_s + (self.limit_s[index] if left_s > ROUNDING_S else 0)
             self.limit_s[index] = self.limit_s[index] + counted_s if goes_on or not limit.continuous else 0
+
+    def _screen(self, sample: Sample, profile: Profile) -> None:
+        temp_c, usual_c = sample.temp_c, sample.temp_c if self.usual_c is None else self.usual_c
+        if temp_c > usual_c:
+            self.suspect = temp_c - usual_c > SUSPECT_C and 2 * temp_c > profile.middle_c + profile.max_c
+        else:
+            self.suspect = usual_c - temp_c > SUSPECT_C and temp_c < profile.middle_c
+        self.usual_c = round(usual_c + (temp_c - usual_c) * min(0.5, self.last_held_s / USUAL_OVER_S), 4)
 
     def _follow_excursion(self, sample: Sample, profile: Profile, findings: Findings) -> None:
         side = profile.side_of(sample.temp_c)

@@ -6,8 +6,12 @@ from enum import StrEnum
 from msgspec import Struct
 
 from shipments.rules.geometry import Point
+from shipments.rules.outlook import Course, Prospect
 
 CLEARLY_WORSE_BY = 0.15
+# The time until the next look, the same again for having driven away from the store, and a margin.
+WAITING_COSTS_MINUTES = 40
+CLEAR_WITHIN_MINUTES = 240  # A failure is clear when even the best case trips a rule this soon.
 
 
 class Decision(StrEnum):
@@ -53,16 +57,18 @@ class Verdict(Struct, frozen=True):
     """The load needs a store, and there is none."""
 
 
-def score(candidates: Sequence[Candidate], *, minutes_left: float | None) -> list[Option]:
-    """Each score runs from 0 to 1. Safety is the share of the time left that remains on docking."""
+def score(candidates: Sequence[Candidate], course: Course) -> list[Option]:
+    """Each score runs from 0 to 1. Safety is the share of the rules' allowance expected to be left on docking."""
     quickest = min((each.minutes for each in candidates), default=0)
     cheapest = min((each.cost for each in candidates), default=0)
     options = []
     for each in candidates:
-        safety = 1.0 if minutes_left is None else 1 - _share(each.minutes, minutes_left)
-        time, cost = _share(quickest, each.minutes), _share(cheapest, each.cost)
-        in_time = minutes_left is None or each.minutes < minutes_left
-        options.append(Option(each, in_time, round(safety, 3), round(time, 3), round(cost, 3)))
+        safety, time, cost = (
+            1 - course.used_after(each.minutes),
+            _share(quickest, each.minutes),
+            _share(cheapest, each.cost),
+        )
+        options.append(Option(each, safety > 0, round(safety, 3), round(time, 3), round(cost, 3)))
     return options
 
 
@@ -94,13 +100,16 @@ def decide(
     *,
     pick: str | None,
     weights: Weights,
-    minutes_left: float | None,
+    prospect: Prospect,
     minutes_to_go: float,
 ) -> Verdict:
+    minutes_left = prospect.minutes_left
     to_go = f"the destination is {duration(minutes_to_go)} away"
     if minutes_left is None or minutes_left > minutes_to_go:
         return Verdict(Decision.CONTINUE, f"Carry on: {to_go}, and no rule is forecast to trip before then.")
     danger = f"A rule trips in about {duration(minutes_left)}" if minutes_left >= 1 else "A rule has run out of time"
+    if reason := _why_wait(options, prospect, minutes_left):
+        return Verdict(Decision.CONTINUE, f"Keep watching: at this rate {danger.lower()}, but {reason}.")
     if not options:
         return Verdict(Decision.CONTINUE, f"{danger} and {to_go}, but no store is usable.", stranded=True)
 
@@ -116,6 +125,21 @@ def decide(
         return Verdict(Decision.CONTINUE, f"{danger}, but {to_go} and no usable store is nearer.")
     reason = f"{danger}, before any store can be reached. Limit the damage at the nearest: {trip}."
     return Verdict(Decision.EMERGENCY, reason, store)
+
+
+def _why_wait(options: Sequence[Option], prospect: Prospect, minutes_left: float) -> str | None:
+    if prospect.outlook.may_pass:
+        return "so far it could be a door, a defrost or a bad reading"
+    at_best, at_worst = prospect.minutes_left_at_best, prospect.minutes_left_at_worst
+    if at_best is not None and at_best < CLEAR_WITHIN_MINUTES:
+        return None
+    # Cargo can freeze within minutes, so on that side only the worst case is safe to wait on.
+    left = (
+        min(minutes_left, at_worst or minutes_left) if prospect.outlook.likely.slope_c_per_hour < -1 else minutes_left
+    )
+    if any(each.store.minutes + WAITING_COSTS_MINUTES < left for each in options):
+        return "it may yet level off, and a store will still be in reach at the next look"
+    return None
 
 
 def duration(minutes: float) -> str:

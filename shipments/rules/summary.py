@@ -31,8 +31,8 @@ class Exposure(Struct):
     fix: Fix | None
     limits: list[LimitUse]
     troubled: bool
-    troubled_now: bool
-    """Whether the device behind `newest` is, and not only one that has since gone quiet."""
+    suspect: bool
+    """Whether the device behind `newest` is troubled or drifting, and not only one that has since gone quiet."""
     worsening: bool
     excursions: int
     conflicts: int
@@ -61,7 +61,7 @@ class Exposure(Struct):
                 for index, limit in enumerate(profile.limits)
             ],
             troubled=any(each.troubled for each in tallies),
-            troubled_now=bool(worst and worst.troubled),
+            suspect=bool(worst and worst.needs_watching),
             worsening=bool(worst and worst.episode and worst.newest and worst.newest.temp_c == worst.episode.peak_c),
             excursions=sum(each.episodes for each in tallies),
             conflicts=sum(each.conflicts for each in tallies),
@@ -111,7 +111,7 @@ def worst_now(tallies: Sequence[Tally], profile: Profile) -> Tally | None:
     current = [(sample, each) for sample, each in heard if latest - sample.at <= SAME_MOMENT_S]
     if not current:
         return None
-    return max(current, key=lambda pair: (pair[1].troubled, abs(pair[0].temp_c - profile.middle_c)))[1]
+    return max(current, key=lambda pair: (pair[1].troubled, pair[1].suspect, abs(pair[0].temp_c - profile.middle_c)))[1]
 
 
 def _most_minutes(seconds: list[float]) -> float:

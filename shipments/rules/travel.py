@@ -61,3 +61,17 @@ def driving_minutes(path: Path, *, road_kmh: float, zones: Sequence[Zone]) -> fl
             severity = severity_at(between(a, b, (piece + 0.5) / pieces), near)
             hours += leg_km / pieces / progress_kmh(road_kmh, severity=severity)
     return hours * 60
+
+
+def hazards_ahead(path: Path, zones: Sequence[Zone]) -> list[tuple[Zone, float]]:
+    """The zones that a path has yet to enter, nearest first, with the road distance to each."""
+    waiting, found, travelled_km = [zone for zone in zones if not zone.covers(path[0])], [], 0.0
+    for a, b in pairwise(path):
+        leg_km = distance_km(a, b)
+        near = [zone for zone in waiting if distance_km(a, zone.centre) <= leg_km + zone.radius_km]
+        for km in range(0, ceil(leg_km), 2) if near else ():
+            for zone in [each for each in near if each in waiting and each.covers(between(a, b, km / leg_km))]:
+                waiting.remove(zone)
+                found.append((zone, (travelled_km + km) * ROAD_KM_PER_KM))
+        travelled_km += leg_km
+    return found

@@ -26,7 +26,7 @@ EXAMPLE_PRODUCT = "vaccine-2-8"
 MOST_TRUCKS = 200
 HEAD_START = timedelta(days=3)  # A trip runs faster than the wall clock and must never overtake it.
 COOLING_WATCHED_MINUTES = 150
-LOADED_AT_C = 5
+LOADED_AT_C = 6.4
 
 
 def on_the_road() -> QuerySet[SimulatedTruck]:

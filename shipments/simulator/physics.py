@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shipments.rules.forecast import approach
+from shipments.rules.outlook import approach
 
 FAIR_AMBIENT_C = 34
 FLOOD_SEVERITY = 0.38

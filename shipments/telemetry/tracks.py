@@ -54,7 +54,7 @@ class Track(msgspec.Struct):
             self.needs_recount, samples = True, []
         elif newest and samples[0].at <= newest.at:
             self.needs_recount, samples = True, [each for each in samples if each.at > newest.at]
-        self.was_troubled = self.tally.troubled
+        self.was_troubled = self.tally.needs_watching
         self.findings = self.tally.add(samples, self.terms)
 
     def recount(self) -> None:
@@ -79,7 +79,7 @@ class Track(msgspec.Struct):
             eventful
             or self.recounted
             or self.was_troubled
-            or tally.troubled
+            or tally.needs_watching
             or any(tally.tripped_at)
             or any(tally.budget_s)
         )

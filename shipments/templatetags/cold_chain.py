@@ -17,3 +17,8 @@ def age(at: datetime, now: datetime) -> str:
     if minutes >= 48 * 60:
         return f"{minutes / 1440:.0f} days ago"
     return f"{ranking.duration(minutes)} ago" if minutes >= 1 else "just now"
+
+
+@register.filter
+def time_left(until: datetime, now: datetime) -> str:
+    return ranking.duration(max(0, (until - now).total_seconds() / 60))

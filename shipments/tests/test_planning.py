@@ -1,39 +1,91 @@
+from math import exp, sin
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shipments.rules import ranking, travel
 from shipments.rules.exposure import Sample, Tally, Terms
-from shipments.rules.forecast import forecast, minutes_until_trip, risk_index
+from shipments.rules.forecast import foresee
 from shipments.rules.geometry import Point, between, distance_km
+from shipments.rules.outlook import Course, Curve, Outlook, Prospect, risk_index
 from shipments.rules.profile import Limit, Profile
 from shipments.rules.ranking import Candidate, Decision, Weights
 
-PROFILE = Profile(2, 8, (Limit("above", 10, 45),))
+PROFILE = Profile(2, 8, (Limit("above", 10, 45), Limit("below", -0.5, 60)))
 WEIGHTS = Weights(0.5, 0.3, 0.2)
 
 
-def minutes_left(temps, every=5, ambient_c=34):
+def ahead(temps, every=5, ambient_c=34):
     samples = [Sample(index * every * 60, temp, ambient_c) for index, temp in enumerate(temps)]
-    tally, terms = Tally.empty(PROFILE), Terms(PROFILE, 1800, 0)
-    tally.add(samples, terms)
-    return minutes_until_trip(forecast(samples, PROFILE), tally=tally, terms=terms, within_minutes=1000)
+    tally = Tally.empty(PROFILE)
+    tally.add(samples, Terms(PROFILE, 1800, 0))
+    return foresee(samples, tally=tally, profile=PROFILE, age_minutes=0, minutes_to_go=1000)
 
 
 @pytest.mark.parametrize("ambient_c", [34, None])
-@pytest.mark.parametrize("every", [0.2, 5, 30])
-def test_a_steady_rise_is_forecast_at_any_interval(every, ambient_c):
-    two_degrees_an_hour = [8 - back * every / 30 for back in range(200, -1, -1)]
+@pytest.mark.parametrize("every", [0.2, 5, 15])
+def test_a_dead_unit_is_forecast_at_any_interval(every, ambient_c):
+    minutes = [index * every - 120 for index in range(int(195 / every) + 1)]
+    seen = ahead([34 - 29 * exp(-0.08 * max(0, each) / 60) for each in minutes], every, ambient_c)
 
-    assert minutes_left(two_degrees_an_hour, every, ambient_c) == pytest.approx(60 + 45, abs=8)
+    assert not seen.outlook.may_pass
+    assert seen.minutes_left_at_worst <= seen.minutes_left == pytest.approx(142 + 45 - 75, abs=20)
 
 
-def test_a_load_that_is_cooling_again_is_forecast_to_recover():
-    assert minutes_left([10.5, 10.1, 9.7, 9.3, 9.0]) is None
+def test_a_unit_stuck_on_is_forecast_while_the_cargo_is_in_band():
+    seen = ahead([5] * 24 + [-12 + 17 * exp(-1.3 * each / 60) for each in (2.5, 5, 7.5)], every=2.5)
+
+    assert not seen.outlook.may_pass
+    assert seen.likely.trips_in == [None, pytest.approx(18 + 60 - 7.5, abs=10)]
+
+
+@pytest.mark.parametrize(
+    "temps",
+    [
+        [6] * 24 + [7, 8, 9],
+        [6] * 24 + [6.4, 6.8, 7.2, 7.6, 8, 8.4],
+        [6] * 24 + [14],
+        [6] * 24 + [-3],
+        [7.4 + 0.6 * sin(each) for each in range(40)],
+        [7.6 - 2.6 * exp(-each / 8) for each in range(30)],
+        [6] * 24 + [10.5, 10.1, 9.7, 9.3, 9.0],
+    ],
+    ids=["door", "defrost", "high glitch", "low glitch", "thermostat", "settling warm", "recovering"],
+)
+def test_what_is_not_a_failure_diverts_nothing(temps):
+    seen, store = ahead(temps), Candidate("S", "", "", 10, 30, 10, [])
+
+    assert (
+        ranking.decide(
+            ranking.score([store], seen.likely), pick=None, weights=WEIGHTS, prospect=seen, minutes_to_go=1000
+        ).store
+        is None
+    )
 
 
 def test_time_already_spent_beyond_a_limit_is_not_available_again():
-    assert minutes_left([11] * 7) == 15
+    assert ahead([11] * 7).minutes_left == 15
+
+
+def prospect_of(left, at_best=0):
+    level = Curve(9, 9, 0)
+    return Prospect(Outlook(level, level, level, may_pass=False), Course([0], [0.5], [left]), at_best, left)
+
+
+@pytest.mark.parametrize(("store_minutes", "decision"), [(30, Decision.CONTINUE), (170, Decision.REROUTE)])
+def test_an_unclear_failure_is_watched_only_while_a_store_stays_in_reach(store_minutes, decision):
+    unclear = prospect_of(200, at_best=None)
+    options = ranking.score([Candidate("S", "", "", 10, store_minutes, 10, [])], unclear.likely)
+
+    assert ranking.decide(options, pick=None, weights=WEIGHTS, prospect=unclear, minutes_to_go=900).decision == decision
+
+
+def test_a_hazard_on_the_way_is_a_warning_and_one_beside_it_is_not():
+    zones = [travel.Zone(name, "flood", Point(lat, 2), 55.6, 1) for name, lat in [("On it", 0), ("Beside it", 1)]]
+    [(zone, km)] = travel.hazards_ahead([Point(0, 0), Point(0, 4)], zones)
+
+    assert (zone.name, km) == ("On it", pytest.approx(167 * 1.15, abs=3))
 
 
 def test_the_risk_index():
@@ -69,8 +121,8 @@ trips = st.lists(st.tuples(st.floats(0, 600), st.floats(0, 1000)), max_size=6)
 @given(trips, st.none() | st.floats(0, 600), st.floats(0, 900), st.sampled_from([None, "0", "3", "invented"]))
 def test_no_pick_sends_a_load_past_a_store_that_it_could_reach(trips, left, to_go, pick):
     stores = [Candidate(str(index), "", "", 1, minutes, cost, []) for index, (minutes, cost) in enumerate(trips)]
-    options = ranking.score(stores, minutes_left=left)
-    verdict = ranking.decide(options, pick=pick, weights=WEIGHTS, minutes_left=left, minutes_to_go=to_go)
+    options = ranking.score(stores, prospect_of(left).likely)
+    verdict = ranking.decide(options, pick=pick, weights=WEIGHTS, prospect=prospect_of(left), minutes_to_go=to_go)
 
     assert all(0 <= option.total(WEIGHTS) <= 1 for option in options)
     if left is None or left > to_go:

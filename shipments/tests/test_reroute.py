@@ -49,6 +49,32 @@ def test_a_warming_load_is_diverted_in_five_recorded_steps(shipment):
     assert len(log.trail(shipment).get(action="step.sentinel").details["output"]["situation"]["readings"]) == 15
 
 
+def test_a_clear_failure_is_diverted_while_the_cargo_is_still_in_band(shipment):
+    add_store("NEAR")
+    fail(shipment, [5] * 4 + [5 + 0.22 * step for step in range(11)])
+
+    assert (heading_for(shipment), reload(shipment).exposure().excursions) == ("NEAR", 0)
+
+
+def test_the_decision_page_shows_every_option_and_replays_it(shipment, client, staff):
+    add_store("NEAR")
+    add_store("TOO-FAR", 15)
+    add_store("FULL", capacity_units=1)
+    run = fail(shipment)
+    client.force_login(staff("viewer"))
+    page = client.get(f"/runs/{run.pk}/").text
+
+    expected = [
+        "No action: carry on",
+        "TOO-FAR store",
+        "A rule trips first",
+        "Excluded: has room for 1",
+        "gives the same decision",
+    ]
+    assert [each for each in expected if each not in page] == []
+    assert "Time left before a rule trips" in client.get("/shipments/LOAD/").text
+
+
 def test_a_freezing_load_is_diverted_too(shipment):
     add_store("NEAR")
     run = fail(shipment, [5 - 0.25 * index for index in range(15)])
@@ -138,9 +164,9 @@ def test_a_load_that_cannot_be_located_is_not_diverted(shipment):
 
 def test_a_run_that_continued_is_reassessed_until_the_load_is_diverted_once(shipment):
     add_store("NEAR")
-    fail(shipment, [8.0] * 10)
-    for index, temp in enumerate([8.4, 8.8, 9.2, 9.6, 10.0]):
-        fail(shipment, [temp], from_minute=50 + 5 * index)
+    fail(shipment, [8.0] * 4)
+    for step in range(1, 12):
+        fail(shipment, [8 + 0.2 * step], from_minute=15 + 5 * step)
 
     decisions = list(Run.objects.values_list("decision", flat=True))
     assert set(decisions[:-1]) == {"continue_route"}

@@ -56,12 +56,12 @@ def test_a_failing_truck_is_diverted_docks_and_comes_back_into_its_band(vaccine,
     assert not fleet.on_the_road().exists()
 
 
-def test_an_open_door_is_an_excursion(vaccine):
+def test_an_open_door_is_an_excursion_but_no_reason_to_divert(vaccine):
     shipment = add("door_open")
     drive(30)
 
     assert reload(shipment).exposure().minutes_above > 0
-    assert reload(shipment).condition == "ok"
+    assert (reload(shipment).condition, reload(shipment).journey) == ("ok", "in_transit")
 
 
 def test_a_silent_tracker_alarms_and_diverts_nothing(vaccine):

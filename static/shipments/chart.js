@@ -10,8 +10,12 @@ follow("chart", (data) => {
   const devices = (chart) => chart?.series.map((each) => each.device).join();
   const sameDevices = devices(data) === devices(shown);
   shown = data;
+  element.classList.toggle("has-forecast", data.forecast?.length > 0);
   if (!data.series.length) return;
-  const table = uPlot.join(data.series.map((each) => [each.at, each.temp_c]));
+  const table = uPlot.join([
+    ...data.series.map((each) => [each.at, each.temp_c]),
+    [0, 1, 2, 3].map((column) => (data.forecast ?? []).map((point) => point[column])),
+  ]);
   if (sameDevices) {
     const zoomed = plot.scales.x.max < plot.data[0].at(-1) || plot.scales.x.min > plot.data[0][0];
     plot.setData(table, !zoomed);
@@ -50,7 +54,10 @@ function options() {
         points: { size: 4 },
         value: (_, value) => (value == null ? "—" : `${value} °C`),
       })),
+      { label: "Forecast", class: "forecast", stroke: colour("warn"), dash: [5, 4], width: 2, points: { show: false } },
+      ...["Lowest", "Highest"].map((label) => ({ label, class: "forecast", stroke: "transparent", points: { show: false } })),
     ],
+    bands: [{ series: [shown.series.length + 3, shown.series.length + 2], fill: `${colour("warn")}2a` }],
     hooks: { drawClear: [drawBand], draw: [drawMarks] },
   };
 }
