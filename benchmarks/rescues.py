@@ -16,7 +16,7 @@ from shipments.rules.ranking import Candidate, Weights
 LIMITS = (Limit("above", 10, 45), Limit("above", 8, 180, continuous=False), Limit("below", -0.5, 60, inclusive=True))
 TERMS = Terms(Profile(2, 8, LIMITS), max_gap_s=1800, starts_at=0)
 DOCKING_MINUTES = 15
-UNTUNED_SEED = 1_000_000  # The forecaster was tuned on seeds below 2,000.
+UNTUNED_SEED = 2_000_000  # The forecaster was tuned on other seeds.
 
 Diversion = tuple[float, float] | None
 """The minute of the decision, and the minute of docking."""
@@ -99,9 +99,7 @@ def main(count: int, first_seed: int) -> None:
         played = pool.map(play, range(first_seed, first_seed + count), chunksize=25)
     safe = [each for each in played if each[1] is None]
     fault_free = [each for each in played if each[0] == "none"]
-    print(
-        f"{count:,} trips from seed {first_seed:,}: {len(safe):,} would arrive safely; {len(fault_free):,} have no fault.\n"
-    )
+    print(f"{count:,} trips from seed {first_seed:,}: {len(safe):,} arrive safely, {len(fault_free):,} have no fault.")
     columns = ["Policy", "Lost loads", "Needless diversions", "Fault-free diverted", "Median warning", "Lost, by fault"]
     print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
     for name in POLICIES:
