@@ -14,7 +14,16 @@ from audit import log
 from audit.refusals import Refused
 
 
-def propose(run: Run, *, action: str, target: str, parameters: dict, system: str, system_digest: str) -> Approval:
+def propose(
+    run: Run,
+    *,
+    action: str,
+    target: str,
+    parameters: dict,
+    system: str,
+    system_digest: str,
+    minutes: float | None = None,
+) -> Approval:
     approval = Approval(
         run=run,
         action=action,
@@ -22,7 +31,7 @@ def propose(run: Run, *, action: str, target: str, parameters: dict, system: str
         parameters=parameters,
         system=system,
         system_digest=system_digest,
-        expires_at=timezone.now() + timedelta(minutes=settings.ENV.approval_minutes),
+        expires_at=timezone.now() + timedelta(minutes=minutes or settings.ENV.approval_minutes),
     )
     approval.digest = approval.compute_digest()
     with transaction.atomic():

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from django.db import transaction
 from langchain_core.runnables import RunnableConfig
+from langgraph.types import interrupt
 
 from agents.llm import Consultation
 from agents.models import Run, Step
@@ -78,3 +79,15 @@ def _store(step: Step, conclusion: Conclusion) -> None:
             output={name: value for name, value in step.output.items() if name != "transcript"},
             inputs_sha256=hashlib.sha256(canonical_json(step.inputs).encode()).hexdigest(),
         )
+
+
+def gate(propose: Callable[[Run, Any], Conclusion]) -> Callable[..., Any]:
+    """A node that stores a proposal and waits for its answer, which it leaves in the state as `outcome`."""
+
+    def node(state: Any, config: RunnableConfig) -> Any:
+        # On resuming this runs again from the top, and the stored step keeps it from proposing twice.
+        step(propose, atomic=True)(state, config)
+        interrupt("approval")
+        return {"outcome": current_run(config).approvals.get().status}
+
+    return node

@@ -3,7 +3,10 @@ from rest_framework.routers import SimpleRouter
 
 from agents import api, views
 
-urlpatterns = [path("runs/<int:run_id>/", views.run_record, name="run")]
+urlpatterns = [
+    path("runs/<int:run_id>/", views.run_record, name="run"),
+    path("approvals/<int:pk>/", views.decide, name="decide"),
+]
 
 router = SimpleRouter()
 router.register("runs", api.RunViewSet)

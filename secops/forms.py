@@ -7,12 +7,6 @@ class PromptForm(forms.Form):
     prompt = forms.CharField(max_length=2000)
 
 
-class DecisionForm(forms.Form):
-    decision = forms.ChoiceField(choices={"approve": "Approve", "reject": "Reject"})
-    digest = forms.CharField()
-    reason = forms.CharField(max_length=2000, required=False)
-
-
 class ClosingForm(forms.Form):
     verdict = forms.ChoiceField(
         choices=[("", "Your verdict"), *Verdict.choices], widget=forms.Select({"aria-label": "Your verdict"})

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.conf import settings
@@ -46,7 +47,7 @@ def _let_a_declined_run_end(alert_id: int) -> None:
         time.sleep(0.05)
 
 
-def start_unasked() -> None:
+def start_unasked(severities: Iterable[int] = Severity) -> None:
     """Start on the worst waiting alerts, within a budget that a storm cannot stretch."""
     now = timezone.now()
     with transaction.atomic(), connection.cursor() as cursor:
@@ -57,7 +58,7 @@ def start_unasked() -> None:
         recent = list(unasked.values_list("status", "input__severity"))
         room = MOST_UNASKED_AT_ONCE - sum(status in WORKABLE for status, _ in recent)
         # Only runs on alerts as bad count against an alert, so routine noise cannot crowd out a critical one.
-        for severity in sorted(Severity, reverse=True):
+        for severity in sorted(severities, reverse=True):
             budget = settings.ENV.unasked_runs_per_hour - sum(other >= severity for _, other in recent)
             waiting = Alert.objects.filter(
                 awaits_triage=True, severity=severity, received_at__gte=now - WORTH_TRIAGING_FOR

@@ -12,7 +12,6 @@ security = [
     path("alerts/<int:pk>/", views.alert_page, name="alert"),
     path("alerts/<int:pk>/audit/", views.audit_trail, name="alert_audit_trail"),
     path("alerts/<int:pk>/close/", views.close, name="close_alert"),
-    path("approvals/<int:pk>/", views.decide, name="decide"),
     path("evidence/<int:run_id>/<int:number>/", views.evidence_page, name="evidence"),
     path("evidence/<int:run_id>/<int:number>.png", views.screenshot, name="screenshot"),
     path("reset-demo/", views.reset_demo, name="reset_demo"),

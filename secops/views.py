@@ -7,8 +7,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from agents import approvals
-from agents.models import Approval
 from audit.pages import chain_context, explaining, page_of, submitted
 from secops import forms, investigations, panels, remediation
 from secops.demo_console import seed, world
@@ -88,17 +86,6 @@ def close(request: HttpRequest, pk: int) -> HttpResponse:
             get_object_or_404(Alert, pk=pk), actor=request.user, **submitted(forms.ClosingForm, request)
         )
     return redirect("alert", pk)
-
-
-@require_POST
-@can_approve
-def decide(request: HttpRequest, pk: int) -> HttpResponse:
-    approval = get_object_or_404(Approval, pk=pk, run__kind=investigations.RUN_KIND)
-    with explaining(request):
-        values = submitted(forms.DecisionForm, request)
-        approvals.decide(approval, approve=values.pop("decision") == "approve", user=request.user, **values)
-        return HttpResponse(status=204)  # The page hears of the change over its socket.
-    return HttpResponseClientRefresh()
 
 
 @require_POST

@@ -74,6 +74,7 @@ class Config(BaseSettings):
     weight_cost: Share = 0.2
     trigger_margin_c: float = Field(default=0, ge=0)
     arrival_radius_km: PositiveFloat = 1
+    osrm_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     truck_speed_kmh: PositiveFloat = 50
     docking_minutes: float = Field(default=15, ge=0)
     cost_per_km: PositiveFloat = 1

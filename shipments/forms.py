@@ -71,3 +71,12 @@ class SignatureForm(forms.Form):
     reason = forms.CharField(max_length=2000, widget=forms.Textarea({"rows": 3}))
     password = forms.CharField(strip=False, widget=forms.PasswordInput({"autocomplete": "off"}))
     digest = forms.CharField()
+
+
+class OverrideForm(ReasonForm):
+    store = forms.CharField(max_length=50)
+
+
+class HandoverForm(forms.Form):
+    answer = forms.ChoiceField(choices={"accept": "Accept", "decline": "Decline"})
+    reason = forms.CharField(max_length=500, required=False)

@@ -75,7 +75,7 @@ def _start_run(shipment: Shipment, incident: Incident) -> None:
         return  # It stays due, and the sweep starts it when the open run has ended.
     incident.run_due_at = None
     incident.save(update_fields=["run_due_at"])
-    if shipment.journey == Journey.IN_TRANSIT:
+    if shipment.journey == Journey.IN_TRANSIT and not incident.hands_off:
         why = f"Asked the reroute agent about {incident.assessed_c:.2f} °C."
         runs.start_run(kind=RUN_KIND, about=shipment, why=why, shipment_id=shipment.pk)
 

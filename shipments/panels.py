@@ -93,13 +93,15 @@ def of_shipment(shipment_id: int) -> Panels:
         "places": drawing.places(simulated=shipment.simulated, around=shipment),
         "trucks": drawing.one_truck(shipment),
         "hazards_ahead": _hazards_ahead(shipment),
+        "request_to_divert": recent_runs
+        and recent_runs[0].approvals.filter(status="pending", expires_at__gt=timezone.now()).first(),
         "files": shipment.logger_files.defer("content"),
         "budgets": lots.use_of_budgets(shipment),
         "can_close": any(each.tally.episode and each.is_silent for each in shipment.assignments.all()),
         "chart": drawing.chart(shipment),
     }
     return _render(
-        "shipment", ["status", "places", "trucks", "chart", "exposure", "records", "agent", "trail"], context
+        "shipment", ["status", "places", "trucks", "chart", "exposure", "request", "records", "agent", "trail"], context
     )
 
 

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from agents.tasks import one_at_a_time
-from shipments import incidents, journeys, monitoring, stores
+from shipments import diversions, incidents, journeys, monitoring
 from shipments.loggers import importing
 from shipments.simulator import fleet
 from shipments.telemetry import health
@@ -15,7 +15,7 @@ def sweep() -> None:
 
 @shared_task
 def patrol() -> None:
-    stores.call_off_doomed_diversions()
+    diversions.call_off_doomed_diversions()
     health.review_trackers()
     monitoring.review_lots()
 

@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 from rest_framework.routers import SimpleRouter
 
-from shipments import journeys, views
+from shipments import diversions, forms, handover, journeys, views
 from shipments.api import quality as quality_api
 from shipments.api import views as api
 from shipments.models.fields import CODE_PATTERN
@@ -11,6 +11,10 @@ one_shipment = [
     path("", views.shipment_page, name="shipment"),
     path("audit/", views.audit_trail, name="audit_trail"),
     path("readings/", views.readings, name="readings"),
+    path("handover/", handover.handover, name="handover"),
+    path("divert/", handover.decide, {"change": diversions.override, "form": forms.OverrideForm}, name="override"),
+    path("call-off/", handover.decide, {"change": diversions.call_off}, name="call_off"),
+    path("resume/", handover.decide, {"change": diversions.resume}, name="resume"),
     path("sign/", quality.sign, name="sign"),
     path("close-excursion/", quality.close_excursion, name="close_excursion"),
     path("download/<str:name>", quality.download, name="download"),
@@ -26,6 +30,7 @@ one_shipment = [
 urlpatterns = [
     path("shipments/", views.shipment_list, name="shipments"),
     re_path(rf"^shipments/(?P<code>{CODE_PATTERN})/", include(one_shipment)),
+    path("handover/<str:token>/", handover.by_link, name="handover_link"),
     path("quality/", quality.queue, name="quality"),
     path("new-shipment/", views.new_shipment, name="new_shipment"),
     path("simulation/start/", views.switch_simulator, {"running": True}, name="start_simulator"),

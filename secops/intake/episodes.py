@@ -39,8 +39,8 @@ def receive(source: AlertSource, body: bytes) -> Receipt:
         AlertSource.objects.select_for_update(no_key=True).get(pk=source.pk)  # One delivery at a time.
         delivery = source.deliveries.create(body=body, problem=redact("\n".join(problems)))
         created = _store(delivery, signals)
-        if any(alert.awaits_triage for alert in created):
-            investigations.start_unasked()
+        if severities := {alert.severity for alert in created if alert.awaits_triage}:
+            investigations.start_unasked(severities)
     return Receipt(len(created), len(signals) - len(created), problems)
 
 

@@ -44,7 +44,7 @@ def test_an_analyst_cannot_decide_and_an_approver_cannot_investigate(console, cl
     decision = {"decision": "approve", "digest": approval.digest}
     client.force_login(staff("analyst"))
 
-    assert client.post(f"/security/approvals/{approval.pk}/", decision).status_code == 403
+    assert client.post(f"/approvals/{approval.pk}/", decision).status_code == 403
     assert client.post("/containments/stop/").status_code == 403
     assert api_as("analyst").post(f"/api/v1/approvals/{approval.pk}/decision/", decision).status_code == 403
     assert api_as("analyst").post("/api/v1/remediation/resume/").status_code == 403

@@ -1,14 +1,10 @@
 """The triage graph, and its half that waits for a person and acts. No model runs after the approval."""
 
-from typing import Any
-
-from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
-from langgraph.types import interrupt
 
 from agents import actions, approvals
 from agents.models import Action, Approval, ApprovalStatus, Run
-from agents.steps import Conclusion, current_run, step
+from agents.steps import Conclusion, gate, step
 from secops import remediation
 from secops.models import Alert, AlertStatus
 from secops.triage import inquiry
@@ -20,7 +16,7 @@ def build() -> StateGraph[State]:
     graph.add_node("plan", step(inquiry.plan))
     graph.add_node("act", step(inquiry.act))
     graph.add_node("reflect", step(inquiry.reflect))
-    graph.add_node("approval", approval)
+    graph.add_node("approval", gate(_propose))
     graph.add_node("execute", step(execute))
     graph.add_node("finish", step(finish))
 
@@ -46,13 +42,6 @@ def _after_reflection(state: State) -> str:
 
 def _after_approval(state: State) -> str:
     return "execute" if state["outcome"] == ApprovalStatus.APPROVED else "finish"
-
-
-def approval(state: State, config: RunnableConfig) -> dict[str, Any]:
-    """It runs again from the top on resuming, when the stored step keeps it from proposing twice."""
-    step(_propose, atomic=True)(state, config)
-    interrupt("approval")
-    return {"outcome": current_run(config).approvals.get().status}
 
 
 def _propose(run: Run, state: State) -> Conclusion:

@@ -12,6 +12,7 @@ EACH_MEMBER = "{email}"
 class Event(models.TextChoices):
     EXCURSION = "excursion"
     DIVERSION = "diversion"
+    DIVERSION_REQUEST = "diversion_request", "A diversion needs approval"
     NO_STORE = "no_store", "No usable store"
     RESCUE_STUCK = "rescue_stuck", "A rescue needs a person"
     HOLD = "hold", "Cargo on hold"

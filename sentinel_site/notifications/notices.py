@@ -43,6 +43,8 @@ def follow_entry(entry: Entry, **_: Any) -> None:
     if entry.action in ("alarm.raised", "alarm.cleared"):
         event = ALARM_EVENTS.get(entry.details["kind"], Event.RESCUE_STUCK)
         (_raise if entry.action == "alarm.raised" else _end)(entry, event)
+    elif entry.action.startswith("approval.") and entry.subject.startswith("shipment:"):
+        (_raise if entry.action == "approval.requested" else _end)(entry, Event.DIVERSION_REQUEST)
     elif entry.action in RAISED_BY:
         _raise(entry, RAISED_BY[entry.action])
     elif entry.action in ENDED_BY:

@@ -137,7 +137,7 @@ class ShipmentSerializer(serializers.ModelSerializer):
     class Meta:
         model = Shipment
         fields = [
-            "lot", "conflicts", "readings_since_signing",
+            "lot", "ask_first", "conflicts", "readings_since_signing",
             "code", "product", "units", "origin", "destination", "waypoints", "devices", "departed_at", "ended_at",
             "journey", "condition", "hold_reason", "diverted_to", "simulated", "reading_count", "minutes_above",
             "minutes_below", "minutes_unknown", "mkt_c", "temp_c", "position", "last_reading_at",
@@ -157,6 +157,7 @@ class ShipmentSerializer(serializers.ModelSerializer):
                 code=validated_data["code"],
                 product=validated_data["product"],
                 lot=validated_data.get("lot"),
+                ask_first=validated_data.get("ask_first"),
                 units=validated_data["units"],
                 **places,
             ),
@@ -173,6 +174,10 @@ class MomentSerializer(serializers.Serializer):
 
 class ReasonSerializer(serializers.Serializer):
     reason = serializers.CharField(max_length=2000)
+
+
+class OverrideSerializer(ReasonSerializer):
+    store = serializers.CharField(max_length=50)
 
 
 class AttachSerializer(MomentSerializer):

@@ -16,7 +16,7 @@ from agents.api import RunSerializer
 from agents.runs import runs_about
 from audit import log
 from audit.api import AnyAccept, EntrySerializer, KeyHolderViewSet, validated
-from shipments import assignments, journeys
+from shipments import assignments, diversions, journeys
 from shipments.api import serializers
 from shipments.models import Device, Excursion, Hazard, IngestKey, Product, Reading, Shipment, Warehouse
 from shipments.models.fields import CODE_PATTERN
@@ -143,6 +143,21 @@ class ShipmentViewSet(CreatableViewSet):
     def cancel(self, request: Request, **_: Any) -> Response:
         """Call a shipment off. Its records are kept."""
         return self._change(journeys.cancel)
+
+    @_command(serializers.OverrideSerializer)
+    def divert(self, request: Request, **_: Any) -> Response:
+        """Send the truck to a store of your choice."""
+        return self._change(diversions.override)
+
+    @_command(serializers.ReasonSerializer)
+    def recall(self, request: Request, **_: Any) -> Response:
+        """Call the diversion off."""
+        return self._change(diversions.call_off)
+
+    @_command(serializers.ReasonSerializer)
+    def resume(self, request: Request, **_: Any) -> Response:
+        """Send a staged load on its way, which frees its room in the store."""
+        return self._change(diversions.resume)
 
     @_command(serializers.AttachSerializer)
     def attach(self, request: Request, **_: Any) -> Response:

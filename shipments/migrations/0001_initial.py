@@ -119,6 +119,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("closes_roads", models.BooleanField(default=False, help_text="No truck is sent into it.")),
                 (
                     "radius_km",
                     models.FloatField(
@@ -197,11 +198,17 @@ class Migration(migrations.Migration):
                 ("ordered_at", models.DateTimeField()),
                 ("since", models.DateTimeField(help_text="The time of the position that it was ordered from.")),
                 ("expected_at", models.DateTimeField()),
+                ("accepted_by", models.JSONField(blank=True, default=list, help_text="Of the store and the driver.")),
+                ("declined", models.BooleanField(default=False)),
                 ("docked_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "run",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="agents.run"
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="agents.run",
                     ),
                 ),
             ],
@@ -237,6 +244,10 @@ class Migration(migrations.Migration):
                         ],
                         verbose_name="highest (°C)",
                     ),
+                ),
+                (
+                    "ask_first",
+                    models.BooleanField(default=False, help_text="A dispatcher has to approve each diversion."),
                 ),
                 (
                     "tolerated_unknown_minutes",
@@ -402,6 +413,12 @@ class Migration(migrations.Migration):
                             django.core.validators.MinValueValidator(1),
                             django.core.validators.MaxValueValidator(1000000000),
                         ]
+                    ),
+                ),
+                (
+                    "ask_first",
+                    models.BooleanField(
+                        blank=True, help_text="Before diverting. Empty goes by the product.", null=True
                     ),
                 ),
                 ("origin_name", models.CharField(max_length=100)),
@@ -645,6 +662,7 @@ class Migration(migrations.Migration):
                         blank=True, help_text="When a rule is forecast to trip on the road.", null=True
                     ),
                 ),
+                ("hands_off", models.BooleanField(default=False, help_text="A person has decided against diverting.")),
                 ("run_due_at", models.DateTimeField(blank=True, help_text="By the wall clock.", null=True)),
                 (
                     "shipment",

@@ -28,6 +28,7 @@ class Product(models.Model):
     name = models.CharField(max_length=100)
     min_temp_c = models.FloatField("lowest (°C)", validators=TEMPERATURE)
     max_temp_c = models.FloatField("highest (°C)", validators=TEMPERATURE)
+    ask_first = models.BooleanField(default=False, help_text="A dispatcher has to approve each diversion.")
     tolerated_unknown_minutes = models.FloatField(
         default=60, validators=MINUTES, help_text="A load with more unknown time is held on delivery."
     )
@@ -170,6 +171,7 @@ class Hazard(Place):
     kind = models.CharField(
         max_length=10, choices={"flood": "Flood", "storm": "Storm", "heat": "Heat wave", "other": "Other"}
     )
+    closes_roads = models.BooleanField(default=False, help_text="No truck is sent into it.")
     radius_km = models.FloatField(validators=within(0.1, 2000))
     severity = models.FloatField(validators=within(0, 1), help_text="From 0 to 1. At 1, trucks move at half speed.")
     active = models.BooleanField(default=True)
@@ -179,4 +181,4 @@ class Hazard(Place):
 
     @property
     def zone(self) -> Zone:
-        return Zone(self.name, self.kind, self.point, self.radius_km, self.severity)
+        return Zone(self.name, self.kind, self.point, self.radius_km, self.severity, self.closes_roads)

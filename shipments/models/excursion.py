@@ -38,6 +38,7 @@ class Incident(models.Model):
     outlook = StructField(holds=Outlook | None, null=True, default=None)
     outlook_from = models.DateTimeField(null=True, blank=True)
     trips_at = models.DateTimeField(null=True, blank=True, help_text="When a rule is forecast to trip on the road.")
+    hands_off = models.BooleanField(default=False, help_text="A person has decided against diverting.")
     run_due_at = models.DateTimeField(null=True, blank=True, help_text="By the wall clock.")
 
     class Meta:

@@ -66,6 +66,7 @@ class Shipment(models.Model):
     lot = models.ForeignKey(Lot, models.PROTECT, null=True, blank=True, related_name="shipments")
     profile = StructField(holds=Profile, help_text="The product's rules as they stood at departure.")
     units = models.PositiveIntegerField(validators=within(1, 1_000_000_000))
+    ask_first = models.BooleanField(null=True, blank=True, help_text="Before diverting. Empty goes by the product.")
     origin_name = models.CharField(max_length=100)
     origin_lat = models.FloatField(validators=LATITUDE)
     origin_lng = models.FloatField(validators=LONGITUDE)
@@ -129,6 +130,10 @@ class Shipment(models.Model):
         return {"name": self.destination_name, **self.destination._asdict()}
 
     @property
+    def asks_first(self) -> bool:
+        return self.product.ask_first if self.ask_first is None else self.ask_first
+
+    @property
     def serials(self) -> list[str]:
         return [each.device.serial for each in self.assignments.all()]
 
@@ -177,13 +182,15 @@ class Diversion(models.Model):
 
     shipment = models.ForeignKey(Shipment, models.PROTECT, related_name="diversions")
     warehouse = models.ForeignKey(Warehouse, models.PROTECT, related_name="diversions")
-    run = models.OneToOneField("agents.Run", models.PROTECT, related_name="+")
+    run = models.OneToOneField("agents.Run", models.PROTECT, null=True, blank=True, related_name="+")
     emergency = models.BooleanField()
     status = models.CharField(max_length=10, choices=DiversionStatus, default=DiversionStatus.EN_ROUTE)
     reason = models.TextField()
     ordered_at = models.DateTimeField()
     since = models.DateTimeField(help_text="The time of the position that it was ordered from.")
     expected_at = models.DateTimeField()
+    accepted_by = models.JSONField(default=list, blank=True, help_text="Of the store and the driver.")
+    declined = models.BooleanField(default=False)
     docked_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

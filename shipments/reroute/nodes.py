@@ -5,10 +5,11 @@ from typing import Any
 
 from django.conf import settings
 
-from agents.models import Run
+from agents import approvals
+from agents.models import ApprovalStatus, Run
 from agents.steps import Conclusion
 from audit.refusals import Refused
-from shipments import incidents, stores
+from shipments import diversions, incidents
 from shipments.alarms import RESCUE_ALARMS, clear_alarms, raise_alarm
 from shipments.clock import instant
 from shipments.models import AlarmKind, Journey, Shipment
@@ -24,6 +25,8 @@ from shipments.telemetry import storage
 
 MOST_READINGS_KEPT = 200
 NEARBY_HAZARD_KM = 100
+ANSWER_WITHIN_MINUTES = 10  # After that the truck has moved too far for the plan to hold.
+ROAD_CLOSED_MINUTES = 24 * 60
 RETRY_AFTER = timedelta(minutes=1)
 
 
@@ -76,6 +79,7 @@ def _worst_situation(shipment: Shipment, fix: Fix) -> Situation:
     to_go = (
         travel.driving_minutes(ahead, road_kmh=settings.ENV.truck_speed_kmh, zones=zones) + settings.ENV.docking_minutes
     )
+    to_go += ROAD_CLOSED_MINUTES * bool(travel.closure_on(ahead, zones))
     nearby = [zone for zone in zones if distance_km(fix.point, zone.centre) <= zone.radius_km + NEARBY_HAZARD_KM]
 
     situations = []
@@ -97,7 +101,24 @@ def supervisor(run: Run, state: State) -> Conclusion:
     terms: dict[str, Any] = {"pick": state["pick"], "weights": weights(), "minutes_to_go": situation.minutes_to_go}
     verdict = ranking.decide(options, prospect=situation.prospect, **terms)
     totals = {option.store.code: option.total(weights()) for option in options}
-    return Conclusion(verdict.reason, {**terms, "totals": totals}, {"verdict": verdict}, confidence=1)
+    asks_first = bool(verdict.store) and Shipment.objects.get(pk=state["shipment_id"]).asks_first
+    output = {"verdict": verdict, "asks_first": asks_first}
+    return Conclusion(verdict.reason, {**terms, "totals": totals}, output, confidence=1)
+
+
+def ask(run: Run, state: State) -> Conclusion:
+    store = state["verdict"]["store"]
+    trip = {name: store[name] for name in ("name", "km", "minutes")}
+    approvals.propose(
+        run,
+        action="divert_to",
+        target=store["code"],
+        parameters=trip,
+        system="Sentinel",
+        system_digest="",
+        minutes=ANSWER_WITHIN_MINUTES,
+    )
+    return Conclusion(f"This load is diverted only if a dispatcher approves {store['name']}.", trip, {})
 
 
 def execution(run: Run, state: State) -> Conclusion:
@@ -137,9 +158,15 @@ def execution(run: Run, state: State) -> Conclusion:
             Decision.CONTINUE,
             verdict.reason,
         )
+    if state["asks_first"] and (status := run.approvals.get().status) != ApprovalStatus.APPROVED:
+        if status == ApprovalStatus.REJECTED:
+            shipment.incidents.filter(closed_at=None).update(hands_off=True)
+            return conclude("A dispatcher rejected the diversion, so the load carries on.", Decision.CONTINUE)
+        incidents.try_again(shipment, after=timedelta())
+        return conclude(f"The request was {status}. A new run plans again from where the truck is now.", decision="")
     try:
         emergency = verdict.decision == Decision.EMERGENCY
-        stores.divert(
+        diversions.divert(
             shipment,
             to=verdict.store,
             fix=situation_in(state).fix,

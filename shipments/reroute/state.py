@@ -45,6 +45,8 @@ class State(TypedDict, total=False):
     excluded: list[dict[str, Any]]
     pick: str | None
     verdict: dict[str, Any]
+    asks_first: bool
+    outcome: str
     decision: str
     summary: str
 

@@ -36,6 +36,8 @@ class Candidate(Struct, frozen=True):
     minutes: float
     cost: float
     path: list[Point]
+    by_road: bool = False
+    """From a road network, and not an estimate."""
 
 
 class Option(Struct, frozen=True):

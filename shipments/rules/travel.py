@@ -21,6 +21,7 @@ class Zone(Struct, frozen=True):
     centre: Point
     radius_km: float
     severity: float
+    closes_roads: bool = False
 
     def covers(self, point: Point) -> bool:
         return distance_km(self.centre, point) <= self.radius_km
@@ -75,3 +76,8 @@ def hazards_ahead(path: Path, zones: Sequence[Zone]) -> list[tuple[Zone, float]]
                 found.append((zone, (travelled_km + km) * ROAD_KM_PER_KM))
         travelled_km += leg_km
     return found
+
+
+def closure_on(path: Path, zones: Sequence[Zone]) -> Zone | None:
+    """A truck that is already inside one is taken to be able to drive out."""
+    return next((zone for zone, _ in hazards_ahead(path, [each for each in zones if each.closes_roads])), None)

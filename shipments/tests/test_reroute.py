@@ -7,7 +7,7 @@ from django.utils import timezone
 from agents import runner
 from agents.models import Run
 from audit import log
-from shipments import incidents, journeys, stores
+from shipments import diversions, incidents, journeys, stores
 from shipments.models import Diversion, Hazard, Incident
 from tests.cold_chain import add_shipment, add_store, reload, report
 from tests.payloads import ON_THE_ROAD, WARMING
@@ -233,12 +233,12 @@ def test_a_store_that_goes_out_of_use_loses_the_truck_to_the_next(shipment):
     first = add_store("FIRST", capacity_units=100)
     add_store("SECOND", 17.6)
     fail(shipment)
-    stores.call_off_doomed_diversions()
+    diversions.call_off_doomed_diversions()
     assert heading_for(shipment) == "FIRST"
 
     first.active = False
     first.save()
-    stores.call_off_doomed_diversions()
+    diversions.call_off_doomed_diversions()
     incidents.start_due_runs()
     work()
     assert [(each.warehouse.code, each.status) for each in shipment.diversions.all()] == [

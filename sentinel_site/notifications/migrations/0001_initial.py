@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("excursion", "Excursion"),
                             ("diversion", "Diversion"),
+                            ("diversion_request", "A diversion needs approval"),
                             ("no_store", "No usable store"),
                             ("rescue_stuck", "A rescue needs a person"),
                             ("hold", "Cargo on hold"),
@@ -131,6 +132,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("excursion", "Excursion"),
                             ("diversion", "Diversion"),
+                            ("diversion_request", "A diversion needs approval"),
                             ("no_store", "No usable store"),
                             ("rescue_stuck", "A rescue needs a person"),
                             ("hold", "Cargo on hold"),

@@ -17,6 +17,11 @@ def add_routes(apps: Any, schema_editor: Any) -> None:
                 apps.get_model("notifications.Route").objects.create(
                     event=event, role=role, after_minutes=after_minutes
                 )
+    for name, after_minutes in [("dispatcher", 0), ("administrator", 5)]:  # The request lasts only ten minutes.
+        role = apps.get_model("auth.Group").objects.get(name=name)
+        apps.get_model("notifications.Route").objects.create(
+            event="diversion_request", role=role, after_minutes=after_minutes
+        )
 
 
 class Migration(migrations.Migration):
