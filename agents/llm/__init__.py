@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Generic, Self, TypeVar
 
+import msgspec
 from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
@@ -32,6 +33,11 @@ class Consultation(Generic[AnswerT]):
 
     def overrule(self, why: str) -> Self:
         return replace(self, failure=why, overruled=True)
+
+
+def as_json(facts: Any) -> str:
+    """Facts as a model is shown them."""
+    return msgspec.json.encode(facts).decode()
 
 
 def choose_provider(setting: str, *, preferred: str) -> Provider | None:

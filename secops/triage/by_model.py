@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import msgspec
 from django.conf import settings
 from pydantic import ValidationError
 
@@ -28,7 +27,7 @@ def opening(prompt: str, alert: Evidence) -> dict[str, Any]:
         | ({"usual_minutes": remedy.minutes[0], "most_minutes": remedy.minutes[1]} if remedy.minutes else {})
         for system, remedy in policy.catalogue()
     ]
-    return {"user": as_json({"request": prompt, "alert": tools.for_model(alert), "catalogue": catalogue})}
+    return {"user": llm.as_json({"request": prompt, "alert": tools.for_model(alert), "catalogue": catalogue})}
 
 
 def take_turn(run: Run, transcript: list[dict[str, Any]]) -> llm.Consultation[Turn]:
@@ -36,7 +35,7 @@ def take_turn(run: Run, transcript: list[dict[str, Any]]) -> llm.Consultation[Tu
     if model is None:
         return llm.Consultation(failure=llm.NO_MODEL)
     offered = [*(tool.offer for tool in tools.available().values()), CONCLUDE]
-    most = usage.most_for_a_call(model, len(as_json(transcript)) + len(prompts.INSTRUCTIONS) + 1000 * len(offered))
+    most = usage.most_for_a_call(model, len(llm.as_json(transcript)) + len(prompts.INSTRUCTIONS) + 1000 * len(offered))
     seconds_left = config.triage_max_seconds - used.seconds
     if used.model_turns >= config.triage_max_turns:
         return llm.Consultation(failure=f"The model used its {config.triage_max_turns} turns.")
@@ -64,7 +63,3 @@ def read_findings(run: Run, call: Call) -> Findings | str:
     if findings.proposal and all(stored[number] for number in findings.proposal.evidence):
         return "A proposal cannot rest on failed lookups alone."
     return findings
-
-
-def as_json(value: Any) -> str:
-    return msgspec.json.encode(value).decode()

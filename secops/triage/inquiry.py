@@ -41,9 +41,7 @@ def act(run: Run, state: State) -> Conclusion:
         count += 1
         evidence = tools.perform(run, alert, call, number=count)
         failures += evidence.failed
-        results.append(
-            {"id": call.id, "failed": evidence.failed, "content": by_model.as_json(tools.for_model(evidence))}
-        )
+        results.append({"id": call.id, "failed": evidence.failed, "content": llm.as_json(tools.for_model(evidence))})
     made = count - state["evidence_count"]
     reasoning = f"Made {made} lookup{pluralize(made)}" + (f", of which {failures} failed." if failures else ".")
     transcript = [{"results": results}] if results and not state.get("rules_because") else []

@@ -110,10 +110,6 @@ class Notice(models.Model):
     def __str__(self) -> str:
         return self.title
 
-    @property
-    def is_ringing(self) -> bool:
-        return not (self.acknowledged_at or self.over_at)
-
 
 class MessageStatus(models.TextChoices):
     PENDING = "pending"

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import msgspec
 from django.conf import settings
 
 from agents import llm
@@ -61,7 +60,7 @@ def environment(run: Run, state: State) -> Conclusion:
         ],
         "risk_index": index,
     }
-    asked = llm.consult(provider(), instructions=prompts.ASSESS, facts=_as_json(facts), form=Assessment)
+    asked = llm.consult(provider(), instructions=prompts.ASSESS, facts=llm.as_json(facts), form=Assessment)
     assessment = asked.answer or assess_by_rules(situation)
     output = {
         "assessment": {"risk": assessment.risk, "cause": assessment.cause, "risk_index": index},
@@ -127,7 +126,7 @@ def dispatcher(run: Run, state: State) -> Conclusion:
     asked: llm.Consultation[StorePick] = (
         llm.Consultation(failure="The model was too slow a step ago, so it was not asked again.")
         if state["model_timed_out"]
-        else llm.consult(provider(), instructions=prompts.PICK, facts=_as_json(facts), form=StorePick)
+        else llm.consult(provider(), instructions=prompts.PICK, facts=llm.as_json(facts), form=StorePick)
     )
     pick = asked.answer
     if pick and (objection := ranking.objection(pick.store, options, weights())):
@@ -163,7 +162,3 @@ def _described(option: Option) -> dict[str, Any]:
             "total": option.total(weights()),
         },
     }
-
-
-def _as_json(facts: dict[str, Any]) -> str:
-    return msgspec.json.encode(facts).decode()
