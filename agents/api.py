@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -9,9 +8,10 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents import approvals, usage, workflows
+from agents import approvals, statistics, usage, workflows
+from agents.filters import ActionFilter, ApprovalFilter, RunFilter
 from agents.models import Action, Approval, Run, Step
-from audit.api import validated
+from audit.api import paged, queried, validated
 
 
 class StepSerializer(serializers.ModelSerializer):
@@ -78,11 +78,30 @@ class ActionSerializer(serializers.ModelSerializer):
         fields = ["id", "run", "approval", "action", "target", "status", "detail", "created_at", "ended_at"]
 
 
+class PeriodSerializer(serializers.Serializer):
+    days = serializers.IntegerField(min_value=1, max_value=3660, default=7)
+
+
+class StatisticsSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    runs = serializers.IntegerField()
+    failed_runs = serializers.IntegerField()
+    decisions = serializers.DictField(child=serializers.IntegerField())
+    mean_seconds = serializers.FloatField(allow_null=True)
+    model_calls = serializers.IntegerField()
+    overruled_calls = serializers.IntegerField()
+    failed_calls = serializers.IntegerField()
+    tokens_in = serializers.IntegerField()
+    tokens_out = serializers.IntegerField()
+    cost_usd = serializers.FloatField()
+    model_seconds = serializers.FloatField()
+
+
 class VisibleRunsViewSet(viewsets.ReadOnlyModelViewSet):
     """Shows only what belongs to the kinds of run that the user may see."""
 
     permission_classes = [IsAuthenticated]
-    lookup_value_regex = r"\d+"
+    lookup_value_regex = r"\d{1,18}"
     kind_field: str
 
     def get_queryset(self) -> QuerySet:
@@ -95,16 +114,15 @@ class RunViewSet(VisibleRunsViewSet):
 
     queryset = Run.objects.prefetch_related("steps")
     serializer_class = RunSerializer
-    filterset_fields = ["kind", "status"]
+    filterset_class = RunFilter
     kind_field = "kind"
 
-
-class ApprovalFilter(filters.FilterSet):
-    run = filters.NumberFilter("run_id")
-
-    class Meta:
-        model = Approval
-        fields = ["status"]
+    @extend_schema(parameters=[PeriodSerializer], responses=StatisticsSerializer(many=True))
+    @action(detail=False, filter_backends=[], serializer_class=StatisticsSerializer)
+    def statistics(self, request: Request) -> Response:
+        """Runs, decisions, model calls, tokens, cost and time, for each kind of run."""
+        period = queried(PeriodSerializer, request)
+        return paged(self, [statistics.of_kind(kind, **period) for kind in workflows.kinds_visible_to(request.user)])
 
 
 class ApprovalViewSet(VisibleRunsViewSet):
@@ -119,18 +137,12 @@ class ApprovalViewSet(VisibleRunsViewSet):
     @action(detail=True, methods=["post"])
     def decision(self, request: Request, **_: Any) -> Response:
         """Approve or reject. A late decision or a wrong digest gets 409."""
+        approval = self.get_object()
+        approvals.check_may_decide(approval, request.user)
         values = validated(DecisionSerializer, request)
         approve = values.pop("decision") == "approve"
-        decided = approvals.decide(self.get_object(), approve=approve, user=request.user, **values)
+        decided = approvals.decide(approval, approve=approve, user=request.user, **values)
         return Response(ApprovalSerializer(decided).data)
-
-
-class ActionFilter(filters.FilterSet):
-    run = filters.NumberFilter("approval__run_id")
-
-    class Meta:
-        model = Action
-        fields = ["status"]
 
 
 class ActionViewSet(VisibleRunsViewSet):

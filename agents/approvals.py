@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import runs, workflows
@@ -48,10 +49,13 @@ def propose(
     return approval
 
 
-def decide(approval: Approval, *, approve: bool, digest: str, reason: str, user: Any) -> Approval:
-    workflow = workflows.get(approval.run.kind)
-    if not user.has_perm(workflow.decide_permission):
+def check_may_decide(approval: Approval, user: Any) -> None:
+    if not user.has_perm(workflows.get(approval.run.kind).decide_permission):
         raise PermissionDenied("You may not decide this.")
+
+
+def decide(approval: Approval, *, approve: bool, digest: str, reason: str, user: Any) -> Approval:
+    check_may_decide(approval, user)
     with transaction.atomic():
         approval = _lock(approval)
         if approval.status != ApprovalStatus.PENDING:
@@ -61,9 +65,15 @@ def decide(approval: Approval, *, approve: bool, digest: str, reason: str, user:
         if digest != approval.digest:
             raise Refused("The digest is not this proposal's. Reload it and decide again.")
         if approve:
-            workflow.check_approver(approval, user)
+            workflows.get(approval.run.kind).check_approver(approval, user)
         _settle(approval, ApprovalStatus.APPROVED if approve else ApprovalStatus.REJECTED, user, reason)
     return approval
+
+
+def pending(kind: str) -> QuerySet[Approval]:
+    """Those that can still be decided, the first to lapse first."""
+    waiting = Approval.objects.filter(run__kind=kind, status=ApprovalStatus.PENDING, expires_at__gt=timezone.now())
+    return waiting.select_related("run").order_by("expires_at")
 
 
 def expire_overdue() -> None:

@@ -56,6 +56,11 @@ class Run(models.Model):
         return self.status in OPEN
 
 
+MODEL_CALL = ~Q(model="")
+OVERRULED_CALL = MODEL_CALL & Q(overruled=True)
+FAILED_CALL = MODEL_CALL & Q(source="rules", overruled=False)
+
+
 class Step(models.Model):
     """What one node saw, concluded and used."""
 
@@ -85,7 +90,10 @@ class Step(models.Model):
         ordering = ["run_id", "position"]
         default_permissions = ["view"]
         constraints = [models.UniqueConstraint(fields=["run", "position"], name="a_step_happens_once")]
-        indexes = [models.Index(fields=["created_at"], condition=Q(cost_usd__gt=0), name="steps_that_cost_money")]
+        indexes = [
+            models.Index(fields=["created_at"], condition=Q(cost_usd__gt=0), name="steps_that_cost_money"),
+            models.Index(fields=["created_at"], condition=MODEL_CALL, name="model_calls"),
+        ]
         triggers = [pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)]
 
     def __str__(self) -> str:

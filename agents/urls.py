@@ -4,6 +4,7 @@ from rest_framework.routers import SimpleRouter
 from agents import api, views
 
 urlpatterns = [
+    path("runs/", views.run_list, name="runs"),
     path("runs/<int:run_id>/", views.run_record, name="run"),
     path("approvals/<int:pk>/", views.decide, name="decide"),
 ]

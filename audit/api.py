@@ -1,13 +1,17 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from audit import changes
+from audit import changes, visibility
+from audit.filters import EntryFilter
 from audit.models import Entry
 
 
@@ -18,12 +22,29 @@ class AnyAccept(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
+class NameField(serializers.SlugRelatedField):
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(serializers.CharField().run_validation(data))  # A NUL would fail the query.
+
+
 class EntrySerializer(serializers.ModelSerializer):
     details = serializers.JSONField()
 
     class Meta:
         model = Entry
-        fields = ["sequence", "at", "actor", "action", "summary", "details", "previous_hash", "hash"]
+        fields = ["subject", "sequence", "at", "actor", "action", "summary", "details", "previous_hash", "hash"]
+
+
+class EntryViewSet(mixins.ListModelMixin, viewsets.GenericViewSet):
+    """The audit log, as far as you may see its subjects."""
+
+    queryset = Entry.objects.none()
+    serializer_class = EntrySerializer
+    filterset_class = EntryFilter
+    permission_classes = [IsAuthenticated]
+
+    def get_queryset(self) -> QuerySet[Entry]:
+        return visibility.entries_for(self.request.user).order_by("id")
 
 
 class KeyHolderSerializer(serializers.ModelSerializer):
@@ -57,3 +78,13 @@ def validated(serializer: type[serializers.BaseSerializer], request: Request) ->
     form = serializer(data=request.data)
     form.is_valid(raise_exception=True)
     return form.validated_data
+
+
+def queried(serializer: type[serializers.BaseSerializer], request: Request) -> Any:
+    form = serializer(data=request.query_params)
+    form.is_valid(raise_exception=True)
+    return form.validated_data
+
+
+def paged(view: GenericAPIView, rows: Any) -> Response:
+    return view.get_paginated_response(view.get_serializer(view.paginate_queryset(rows), many=True).data)

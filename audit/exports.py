@@ -1,14 +1,16 @@
-"""Rows as CSV or JSON, streamed; and the audit log's own export."""
+"""Rows as CSV, JSON or xlsx, streamed; and the audit log's own export."""
 
 import csv
 import io
 import json
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from itertools import islice
+from datetime import datetime, time
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
+import xlsxwriter
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -16,11 +18,15 @@ from django.utils.http import content_disposition_header
 from audit.models import Entry
 
 ENTRY_FIELDS = ["subject", "sequence", "at", "actor", "action", "summary", "details_json", "previous_hash", "hash"]
-CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json", "xlsx": XLSX}
 Rows = Iterable[Sequence[Any]]
 
 
 def encoded(kind: str, fields: Sequence[str], rows: Rows) -> Iterator[bytes]:
+    if kind == "xlsx":
+        yield from _xlsx(fields, rows)
+        return
     remaining = iter(rows)
     chunks = iter(lambda: list(islice(remaining, 2000)), [])
     if kind == "csv":
@@ -31,6 +37,22 @@ def encoded(kind: str, fields: Sequence[str], rows: Rows) -> Iterator[bytes]:
     for index, chunk in enumerate(chunks):
         yield b"," * bool(index) + msgspec.json.encode([dict(zip(fields, row, strict=True)) for row in chunk])[1:-1]
     yield b"]"
+
+
+def _xlsx(fields: Sequence[str], rows: Rows) -> Iterator[bytes]:
+    """A workbook is an archive, so it is built on disk before it is sent."""
+    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with tempfile.TemporaryFile() as file:
+        with xlsxwriter.Workbook(file, options) as workbook:
+            sheet = workbook.add_worksheet()
+            for index, row in enumerate(chain([fields], rows)):
+                for column, value in enumerate(row):
+                    if isinstance(value, str | datetime | time):
+                        sheet.write_string(index, column, value if isinstance(value, str) else value.isoformat())
+                    else:
+                        sheet.write(index, column, value)
+        file.seek(0)
+        yield from iter(lambda: file.read(2**16), b"")
 
 
 def _csv(rows: Rows) -> bytes:

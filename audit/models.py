@@ -8,6 +8,8 @@ from django.db import models
 
 from audit.canonical import canonical_json
 
+KIND = models.Func("subject", models.Value(":"), 1, function="split_part", output_field=models.TextField())
+
 
 class Entry(models.Model):
     """One fact about one subject, chained by hash to the fact before it."""
@@ -27,6 +29,7 @@ class Entry(models.Model):
         verbose_name_plural = "entries"
         default_permissions = ["view"]
         constraints = [models.UniqueConstraint(fields=["subject", "sequence"], name="audit_chain_never_forks")]
+        indexes = [models.Index(KIND, "id", name="entries_by_kind")]
         triggers = [
             pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete),
             pgtrigger.Trigger(

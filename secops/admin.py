@@ -64,6 +64,7 @@ class AlertAdmin(ReadOnly, admin.ModelAdmin):
 @admin.register(Integration)
 class IntegrationAdmin(AuditedAdmin):
     list_display = ["name", "slug", "kind", "url", "enabled", "may_act"]
+    list_filter = ["kind", "enabled", "may_act"]
     search_fields = ["name", "slug"]
 
 

@@ -1,6 +1,6 @@
 from django import forms
 
-from secops.models import AlertStatus, Verdict
+from secops.models import Verdict
 
 
 class PromptForm(forms.Form):
@@ -18,16 +18,3 @@ class ClosingForm(forms.Form):
 
 class UndoForm(forms.Form):
     reason = forms.CharField(max_length=2000)
-
-
-class SearchForm(forms.Form):
-    q = forms.CharField(
-        required=False,
-        max_length=255,
-        widget=forms.TextInput({"placeholder": "Title or entity", "aria-label": "Title or entity"}),
-    )
-    status = forms.ChoiceField(
-        required=False,
-        choices=[("", "Any status"), *AlertStatus.choices],
-        widget=forms.Select({"aria-label": "Status"}),
-    )

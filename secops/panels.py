@@ -1,46 +1,69 @@
-"""The parts of the security pages that update live. They are shared by all viewers, so they hold nothing personal."""
+"""The parts of the security pages that update live."""
 
 from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
-from django.template.loader import render_to_string
-from django.utils import timezone
+from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 
-from agents import usage
-from agents.models import ActionStatus, Approval, ApprovalStatus, Run
+from agents import approvals, usage
+from agents.models import ActionStatus, Approval, Run
 from agents.runs import runs_about
+from audit.models import KIND, Entry
+from audit.pages import Panels, render_panels
 from secops import remediation
 from secops.investigations import RUN_KIND
 from secops.models import Alert, AlertStatus, Evidence, Integration, RemediationPolicy
+from secops.severity import Severity
 
 ROWS = 30
+HOME_ROWS = 5
 
 
 def listed(alerts: QuerySet[Alert]) -> QuerySet[Alert]:
     return alerts.select_related("source").defer("raw", "description", "labels")
 
 
-def of_desk() -> dict[str, str]:
-    pending = Approval.objects.filter(run__kind=RUN_KIND, status=ApprovalStatus.PENDING, expires_at__gt=timezone.now())
-    open_alerts = Alert.objects.filter(status=AlertStatus.OPEN)
-    context = {
-        "policy": RemediationPolicy.current(),
-        "pending": pending.select_related("run")[:ROWS],
-        "unknown": [each for each in remediation.standing() if each.status == ActionStatus.UNKNOWN],
-        "alerts": listed(open_alerts).order_by("-severity", "-id")[:ROWS],
-        "open_count": open_alerts.count(),
+def counts() -> dict[str, int]:
+    by_severity = dict(_open_alerts().values_list("severity").annotate(Count("pk")).order_by())
+    return {
+        "open_alerts": sum(by_severity.values()),
+        "serious_alerts": sum(count for severity, count in by_severity.items() if severity >= Severity.HIGH),
+        "pending_approvals": approvals.pending(RUN_KIND).count(),
+        "containments": len(remediation.standing()),
     }
-    return _render("desk", ["attention", "alerts"], context)
 
 
-def of_containments() -> dict[str, str]:
+def _open_alerts() -> QuerySet[Alert]:
+    return Alert.objects.filter(status=AlertStatus.OPEN)
+
+
+def _needs(rows: int) -> dict[str, Any]:
+    return {
+        "policy": RemediationPolicy.current(),
+        "pending": approvals.pending(RUN_KIND)[:rows],
+        "unknown": [each for each in remediation.standing() if each.status == ActionStatus.UNKNOWN],
+        "alerts": listed(_open_alerts()).order_by("-severity", "-id")[:rows],
+        "counts": counts(),
+    }
+
+
+def of_home() -> Panels:
+    entries = Entry.objects.alias(kind=KIND).filter(kind="alert").exclude(action__startswith="step.")
+    context = _needs(HOME_ROWS) | {"entries": entries.defer("details_json").order_by("-id")[:HOME_ROWS]}
+    return render_panels("secops/home", ["approvals", "worst", "alert_counts", "alert_events"], context)
+
+
+def of_desk() -> Panels:
+    return render_panels("secops/desk", ["attention", "alerts"], _needs(ROWS))
+
+
+def of_containments() -> Panels:
     attempts = Approval.objects.filter(run__kind=remediation.UNDO_KIND).select_related("run").order_by("-id")[:ROWS]
     context = {
         "policy": RemediationPolicy.current(),
         "standing": [(each, remediation.ends_at(each), _remedy(each.approval)) for each in remediation.standing()],
         "undos": attempts,
     }
-    return _render("containments", ["switch", "standing", "undos"], context)
+    return render_panels("secops/containments", ["switch", "standing", "undos"], context)
 
 
 def evidence_of(run: Run) -> QuerySet[Evidence]:
@@ -49,7 +72,7 @@ def evidence_of(run: Run) -> QuerySet[Evidence]:
     )
 
 
-def of_alert(alert_id: int) -> dict[str, str]:
+def of_alert(alert_id: int) -> Panels:
     alert = Alert.objects.select_related("source").get(pk=alert_id)
     recent = list(runs_about(alert).order_by("-id")[:ROWS])
     run = next((each for each in recent if each.kind == RUN_KIND), None)
@@ -67,13 +90,11 @@ def of_alert(alert_id: int) -> dict[str, str]:
             "remedy": approval and _remedy(approval),
             "system": approval and Integration.objects.filter(slug=approval.system).first(),
         }
-    return _render("alert", ["heading", "proposal", "report", "observations", "progress", "facts"], context)
+    return render_panels(
+        "secops/alert", ["heading", "proposal", "report", "observations", "progress", "facts"], context
+    )
 
 
 def _remedy(approval: Approval) -> Any:
     system = Integration.objects.filter(slug=approval.system).first()
     return system and system.adapter.remedy(approval.action)
-
-
-def _render(page: str, names: list[str], context: dict[str, Any]) -> dict[str, str]:
-    return {name: render_to_string(f"secops/{page}/_{name}.html", context) for name in names}

@@ -34,4 +34,4 @@ router.register("alerts", api.AlertViewSet)
 router.register("investigations", api.InvestigationViewSet, basename="investigation")
 router.register("containments", api.ContainmentViewSet, basename="containment")
 router.register("remediation", api.RemediationViewSet, basename="remediation")
-api_urls = [path("alerts/intake/", IntakeView.as_view()), *router.urls]
+api_urls = [path("alerts/intake/", IntakeView.as_view(), name="intake"), *router.urls]

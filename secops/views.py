@@ -1,15 +1,15 @@
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
-from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from audit.pages import chain_context, explaining, page_of, submitted
+from audit.pages import chain_context, explaining, listing, submitted
 from secops import forms, investigations, panels, remediation
 from secops.demo_console import seed, world
+from secops.filters import AlertFilter
 from secops.models import Alert, Evidence
 
 can_view = permission_required("secops.view_alert", raise_exception=True)
@@ -27,13 +27,8 @@ def desk(request: HttpRequest) -> HttpResponse:
 
 @can_view
 def alert_list(request: HttpRequest) -> HttpResponse:
-    search, found = forms.SearchForm(request.GET), panels.listed(Alert.objects.order_by("-id"))
-    search.is_valid()
-    if words := search.cleaned_data.get("q"):
-        found = found.filter(Q(title__icontains=words) | Q(entities__contains=[{"value": words}]))
-    if status := search.cleaned_data.get("status"):
-        found = found.filter(status=status)
-    return render(request, "secops/alerts.html", {"search": search, "page": page_of(request, found)})
+    alerts = panels.listed(Alert.objects.order_by("-id"))
+    return render(request, "secops/alerts.html", listing(request, AlertFilter, alerts))
 
 
 @can_view

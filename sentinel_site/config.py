@@ -25,6 +25,7 @@ Provider = Literal["auto", "groq", "anthropic", "rules"]
 URL_FORMS = {
     "database_url": ({"postgres", "postgresql"}, "postgresql://USER:PASSWORD@HOST:5432/NAME"),
     "redis_url": ({"redis", "rediss", "unix"}, "redis://HOST:6379/0"),
+    "mail_url": ({"smtp", "submission"}, "submission://USER:PASSWORD@HOST:587"),
 }
 
 
@@ -39,6 +40,9 @@ class Config(BaseSettings):
     secret_key: str | None = Field(default=None, min_length=50)
     allowed_hosts: str = ""
     https: bool = False
+    cors_origins: str = Field(default="", pattern=r"^[, ]*(https?://[^/\s,]+[, ]*)*$")
+    mail_url: str | None = None
+    mail_from: str = "sentinel@localhost"
     time_zone: ZoneInfo = ZoneInfo("UTC")
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
     max_body_bytes: PositiveInt = 5_000_000
@@ -86,7 +90,7 @@ class Config(BaseSettings):
     sim_cooling_per_hour: PositiveFloat = 1.2
     sim_setpoint_c: float = Field(default=5, ge=-50, le=50)
 
-    @field_validator("database_url", "redis_url")
+    @field_validator(*URL_FORMS)
     @classmethod
     def _is_a_usable_url(cls, url: str | None, field: ValidationInfo) -> str | None:
         schemes, example = URL_FORMS[str(field.field_name)]

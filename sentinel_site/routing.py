@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter, URLRouter
-from channels.security.websocket import AllowedHostsOriginValidator
 from channels.sessions import CookieMiddleware
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
@@ -78,6 +77,4 @@ async def _answer(send: Any, reply: endpoint.Reply) -> None:
     await send({"type": "http.response.body", "body": body})
 
 
-application = ProtocolTypeRouter(
-    {"http": serve_http, "websocket": AllowedHostsOriginValidator(CookieMiddleware(URLRouter(socket_urls)))}
-)
+application = ProtocolTypeRouter({"http": serve_http, "websocket": CookieMiddleware(URLRouter(socket_urls))})

@@ -1,8 +1,10 @@
 import ssl
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import dj_database_url
+import dj_email_url
 
 from sentinel_site import config
 from sentinel_site.launcher.home import Home
@@ -22,6 +24,16 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = ENV.https
 SESSION_COOKIE_AGE = 12 * 3600
 if ENV.https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+CORS_ALLOWED_ORIGINS = ENV.cors_origins.replace(",", " ").split()
+CORS_URLS_REGEX = r"^/api/"
+_tile_hosts = [urlsplit(ENV.tile_url).netloc.replace("{s}", "*")] if ENV.tile_url else []
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'self'"] for name in ("default-src", "form-action")},
+        **{name: ["'none'"] for name in ("base-uri", "frame-ancestors", "object-src")},
+        "img-src": ["'self'", "data:", *_tile_hosts],
+    }
+}
 
 INSTALLED_APPS = [
     "sentinel_site",
@@ -41,6 +53,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "axes",
+    "corsheaders",
     "django_filters",
     "django_htmx",
     "drf_spectacular",
@@ -51,11 +64,14 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "sentinel_site.accounts.middleware.own_time_zone",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -169,11 +185,16 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_CALLABLE = "sentinel_site.accounts.views.locked_out"
+DEFAULT_FROM_EMAIL = ENV.mail_from
+if ENV.mail_url:
+    vars().update(dj_email_url.parse(ENV.mail_url), EMAIL_TIMEOUT=10)
 
 # API
 
+FILTERS_EMPTY_CHOICE_LABEL = "Any"
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework_simplejwt.authentication.JWTAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["sentinel_site.accounts.tokens.RevocableJWTAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["sentinel_site.api.permissions.HasModelPermission"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["sentinel_site.api.parsers.ShallowJSONParser"],
@@ -181,7 +202,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "PAGE_SIZE": 100,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "sentinel_site.api.errors.explain_refusal",
+    "EXCEPTION_HANDLER": "sentinel_site.api.errors.in_one_shape",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SIMPLE_JWT = {"ACCESS_TOKEN_LIFETIME": timedelta(minutes=15), "CHECK_REVOKE_TOKEN": True}
@@ -191,7 +212,5 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "POSTPROCESSING_HOOKS": ["shipments.telemetry.openapi.describe_route"],
+    "POSTPROCESSING_HOOKS": ["shipments.telemetry.openapi.describe_route", "sentinel_site.api.errors.describe"],
 }

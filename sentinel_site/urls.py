@@ -1,39 +1,47 @@
 from django.contrib import admin
-from django.contrib.auth import views as auth
 from django.urls import include, path
+from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
-from rest_framework_simplejwt.views import TokenObtainPairView, TokenRefreshView
 
 import agents.urls
+import audit.views
 import secops.urls
 import shipments.urls
-from sentinel_site import health, views
+from audit.api import EntryViewSet
+from sentinel_site import errors, health, views
+from sentinel_site.accounts import urls as accounts
+from sentinel_site.api.dashboard import DashboardViewSet
 from sentinel_site.notifications import views as notifications
 from sentinel_site.notifications.api import NoticeViewSet
 
+handler400, handler403 = errors.bad_request, errors.forbidden
+handler404, handler500 = errors.not_found, errors.server_error
+
 router = SimpleRouter()
 router.register("notices", NoticeViewSet)
+router.register("audit", EntryViewSet)
+router.register("dashboard", DashboardViewSet, basename="dashboard")
 api = [
-    path("auth/token/", TokenObtainPairView.as_view()),
-    path("auth/token/refresh/", TokenRefreshView.as_view()),
-    path("schema/", SpectacularAPIView.as_view()),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    *accounts.api_urls,
     *shipments.urls.router.urls,
     *secops.urls.api_urls,
     *router.urls,
     *agents.urls.router.urls,
 ]
 urlpatterns = [
+    path("api/v1/", include((api, "api"))),
     path("", views.overview, name="overview"),
+    path("", include(accounts)),
     path("", include(shipments.urls)),
     path("", include(secops.urls)),
     path("", include(agents.urls)),
     path("alarms/", notifications.alarms, name="alarms"),
-    path("alarms/count/", notifications.ringing_count, name="ringing_count"),
     path("alarms/<int:pk>/acknowledge/", notifications.acknowledge, name="acknowledge"),
-    path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
-    path("logout/", auth.LogoutView.as_view(), name="logout"),
+    path("audit/", audit.views.entries, name="audit"),
+    path("audit/export.csv", audit.views.export, name="audit_export"),
+    path("api-reference/", TemplateView.as_view(template_name="api_reference.html"), name="api_docs"),
     path("health/", health.health, name="health"),
-    path("api/v1/", include((api, "api"))),
     path("admin/", admin.site.urls),
 ]

@@ -12,7 +12,8 @@ def instant(seconds: float) -> datetime:
 
 
 def spoken(at: datetime) -> str:
-    return f"{timezone.localtime(at):%d %b %H:%M %Z}"
+    """For sentences that are stored, which must not depend on who was logged in."""
+    return f"{timezone.localtime(at, timezone.get_default_timezone()):%d %b %H:%M %Z}"
 
 
 def zone_named(name: str) -> tzinfo:

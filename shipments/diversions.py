@@ -15,7 +15,7 @@ from audit.refusals import Refused
 from shipments import incidents, journeys, lifecycle
 from shipments.alarms import RESCUE_ALARMS, clear_alarms
 from shipments.clock import instant
-from shipments.models import MOVING, AlarmKind, Diversion, DiversionStatus, Journey, Shipment, Warehouse
+from shipments.models import MOVING, WATCHED, AlarmKind, Diversion, DiversionStatus, Journey, Shipment, Warehouse
 from shipments.roads import Roads
 from shipments.rules import travel
 from shipments.rules.position import Fix
@@ -96,6 +96,16 @@ def override(shipment: Shipment, *, store: str, reason: str, actor: log.Actor) -
         log.record(shipment, "diversion.overridden", f"Chose {chosen}: {reason}", actor=actor)
         divert(shipment, to=trip, fix=fix, emergency=False, reason=f"{actor}: {reason}", run=None, actor=actor)
         clear_alarms(shipment, RESCUE_ALARMS)
+    return shipment
+
+
+def instruct(shipment: Shipment, *, actor: log.Actor, **instructions: Any) -> Shipment:
+    """Set `ask_first` or `driver_contact`."""
+    with transaction.atomic():
+        shipment = journeys.lock_if(shipment, [Journey.PLANNED, *WATCHED], "take new instructions")
+        lifecycle.advance(
+            shipment, "instructed", "Changed what to do if it fails.", at=shipment.now, actor=actor, **instructions
+        )
     return shipment
 
 

@@ -1,51 +1,124 @@
-from django import forms
+from typing import Any
 
-from shipments.models import Journey, LoggerFile, Meaning, Shipment
+from django import forms
+from django.urls import reverse_lazy
+
+from shipments import gazetteer
+from shipments.models import Hazard, LoggerFile, Meaning, Shipment, Speed, Warehouse
 from shipments.models.fields import validate_code
 from shipments.simulator.scenarios import SCENARIOS
 
+MOST_DEVICES = 50
+ASK_FIRST = [("unknown", "As the product says"), ("false", "Divert by itself"), ("true", "Ask a dispatcher first")]
 
-class ShipmentForm(forms.ModelForm):
-    devices = forms.CharField(
-        max_length=1000, help_text="Serials, separated by commas or spaces. New ones are registered."
-    )
-    departs_now = forms.BooleanField(required=False, initial=True, label="It is leaving now")
+
+class PlaceField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        lookup = {"hx-get": reverse_lazy("places"), "hx-trigger": "input changed delay:150ms", "hx-target": "#places"}
+        attributes = {"list": "places", "autocomplete": "off", "placeholder": "A name, or Name (18.52, 73.86)"}
+        super().__init__(
+            max_length=140, widget=forms.TextInput(attributes | lookup | {"hx-swap": "innerHTML"}), **options
+        )
+
+    def clean(self, value: Any) -> gazetteer.Place:
+        return gazetteer.find(super().clean(value))
+
+
+class LaidOutForm(forms.ModelForm):
+    layout: list[list[str]]
+
+    def rows(self) -> list[list[forms.BoundField]]:
+        return [[self[name] for name in row] for row in self.layout]
+
+
+class InstructionsForm(LaidOutForm):
+    layout = [["ask_first", "driver_contact"]]
 
     class Meta:
         model = Shipment
-        fields = [
-            "code", "product", "lot", "units", "origin_name", "origin_lat", "origin_lng",
-            "destination_name", "destination_lat", "destination_lng",
-        ]  # fmt: skip
-        labels = {
-            "origin_name": "From",
-            "destination_name": "To",
-            **dict.fromkeys(["origin_lat", "destination_lat"], "Latitude"),
-            **dict.fromkeys(["origin_lng", "destination_lng"], "Longitude"),
-        }
+        fields = ["ask_first", "driver_contact"]
+        labels = {"ask_first": "If it fails"}
+        help_texts = {"ask_first": ""}
 
-    def rows(self) -> list[list[forms.BoundField]]:
-        ends = [[f"{end}_name", f"{end}_lat", f"{end}_lng"] for end in ("origin", "destination")]
-        return [[self[name] for name in row] for row in [["code", "product", "lot", "units"], *ends, ["devices"]]]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["ask_first"].widget.choices = ASK_FIRST
+
+
+class ShipmentForm(InstructionsForm):
+    layout = [
+        ["code", "product", "lot", "units"],
+        ["origin"],
+        ["destination"],
+        ["devices"],
+        *InstructionsForm.layout,
+        ["departs_now"],
+    ]
+
+    origin = PlaceField(label="From")
+    destination = PlaceField(
+        label="To", help_text="A truck that comes within a kilometre is delivered, so give the exact spot if you can."
+    )
+    devices = forms.CharField(
+        required=False, max_length=6000, help_text="Serials, separated by commas or spaces. New ones are registered."
+    )
+    departs_now = forms.BooleanField(required=False, initial=True, label="It is leaving now")
+
+    class Meta(InstructionsForm.Meta):
+        fields = ["code", "product", "lot", "units", *InstructionsForm.Meta.fields]
 
     def clean_devices(self) -> list[str]:
-        serials: list[str] = self.cleaned_data["devices"].replace(",", " ").replace(";", " ").split()
+        serials = list(dict.fromkeys(self.cleaned_data["devices"].replace(",", " ").replace(";", " ").split()))
         for serial in serials:
             forms.CharField(max_length=100, validators=[validate_code]).clean(serial)
+        if len(serials) > MOST_DEVICES:
+            raise forms.ValidationError(f"A shipment has at most {MOST_DEVICES} devices.")
         return serials
 
+    def clean(self) -> None:
+        super().clean()
+        for end in ("origin", "destination"):
+            if place := self.cleaned_data.get(end):
+                for name in ("name", "lat", "lng"):
+                    setattr(self.instance, f"{end}_{name}", getattr(place, name))
 
-class SearchForm(forms.Form):
-    q = forms.CharField(
-        required=False,
-        max_length=100,
-        widget=forms.TextInput({"placeholder": "Code or place", "aria-label": "Code or place"}),
-    )
-    journey = forms.ChoiceField(
-        required=False,
-        choices=[("", "Any journey"), *Journey.choices],
-        widget=forms.Select({"aria-label": "Journey"}),
-    )
+
+class LocatedForm(LaidOutForm):
+    place = PlaceField(label="Where")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial["place"] = str(gazetteer.Place(self.instance.name, self.instance.lat, self.instance.lng))
+
+    def clean_place(self) -> gazetteer.Place:
+        place: gazetteer.Place = self.cleaned_data["place"]
+        self.instance.lat, self.instance.lng = place.lat, place.lng
+        return place
+
+
+class StoreForm(LocatedForm):
+    layout = [
+        ["code", "name"], ["place"], ["min_temp_c", "max_temp_c", "capacity_units", "handling_fee"],
+        ["opens_at", "closes_at", "time_zone"], ["contact"], ["notes"], ["active"],
+    ]  # fmt: skip
+
+    class Meta:
+        model = Warehouse
+        exclude = ["lat", "lng"]  # noqa: DJ006
+        widgets = {
+            "notes": forms.Textarea({"rows": 2}),
+            **{name: forms.TimeInput({"type": "time"}) for name in ("opens_at", "closes_at")},
+        }
+
+
+class HazardForm(LocatedForm):
+    layout = [["name", "kind"], ["place"], ["radius_km", "severity"], ["closes_roads"]]
+
+    class Meta:
+        model = Hazard
+        fields = ["name", "kind", "radius_km", "severity", "closes_roads"]
+        labels = {"radius_km": "Radius (km)"}
 
 
 class ReasonForm(forms.Form):
@@ -54,6 +127,7 @@ class ReasonForm(forms.Form):
 
 class SimulatedShipmentForm(forms.Form):
     scenario = forms.ChoiceField(choices={name: scenario.label for name, scenario in SCENARIOS.items()})
+    speed = forms.ChoiceField(choices=Speed, initial=Speed.NORMAL)
 
 
 class UploadForm(forms.Form):
@@ -80,3 +154,11 @@ class OverrideForm(ReasonForm):
 class HandoverForm(forms.Form):
     answer = forms.ChoiceField(choices={"accept": "Accept", "decline": "Decline"})
     reason = forms.CharField(max_length=500, required=False)
+
+
+class AttachForm(forms.Form):
+    serial = forms.CharField(max_length=100, validators=[validate_code])
+
+
+class DetachForm(AttachForm, ReasonForm):
+    pass

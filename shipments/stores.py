@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from msgspec import Struct
 
-from shipments.models import HOLDS_CAPACITY, Shipment, Warehouse
+from shipments.models import HOLDS_CAPACITY, MOVING, Diversion, Shipment, Warehouse
 from shipments.roads import Roads
 from shipments.rules import travel
 from shipments.rules.geometry import Point, distance_km
@@ -25,12 +25,15 @@ class Exclusion(Struct):
     reason: str
 
 
-def with_free_units(stores: QuerySet[Warehouse], *, simulated: bool) -> QuerySet[Warehouse]:
-    """Real and simulated loads are counted apart, so a simulation never takes a real load's room."""
-    held = Q(diversions__status__in=HOLDS_CAPACITY, diversions__shipment__simulated=simulated)
-    return stores.annotate(
-        free_units=F("capacity_units") - Coalesce(Sum("diversions__shipment__units", filter=held), 0)
-    )
+def with_free_units(stores: QuerySet[Warehouse], *, simulated: bool | None = None) -> QuerySet[Warehouse]:
+    """Real and simulated loads are counted apart, so a simulation never takes a real load's room.
+
+    Unless told which, each store counts the loads of its own kind.
+    """
+    world = OuterRef("simulated") if simulated is None else simulated
+    claims = Diversion.objects.filter(warehouse=OuterRef("pk"), status__in=HOLDS_CAPACITY, shipment__simulated=world)
+    held = claims.values("warehouse").annotate(units=Sum("shipment__units")).values("units")
+    return stores.annotate(free_units=F("capacity_units") - Coalesce(Subquery(held), 0))
 
 
 def survey(shipment: Shipment, position: Point) -> tuple[list[Candidate], list[Exclusion]]:
@@ -57,6 +60,11 @@ def survey(shipment: Shipment, position: Point) -> tuple[list[Candidate], list[E
         if len(candidates) == MOST_CANDIDATES:
             break
     return candidates, exclusions[:MOST_EXCLUSIONS]
+
+
+def usable_now(shipment: Shipment) -> list[Candidate]:
+    fix = shipment.totals.fix
+    return survey(shipment, fix.point if fix else shipment.origin)[0] if shipment.journey in MOVING else []
 
 
 def trip_to(store: Warehouse, roads: Roads) -> Candidate:

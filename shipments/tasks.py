@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from agents.tasks import one_at_a_time
-from shipments import diversions, incidents, journeys, monitoring
+from shipments import diversions, hazards, incidents, journeys, monitoring
 from shipments.loggers import importing
 from shipments.simulator import fleet
 from shipments.telemetry import health
@@ -14,9 +14,11 @@ def sweep() -> None:
 
 
 @shared_task
+@one_at_a_time
 def patrol() -> None:
     diversions.call_off_doomed_diversions()
     health.review_trackers()
+    hazards.warn_trucks()
     monitoring.review_lots()
 
 

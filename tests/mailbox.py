@@ -20,6 +20,7 @@ class Mailbox(list):
 def smtp_server():
     """A real SMTP server on loopback, and the Apprise URL that reaches each member of a role through it."""
     mailbox, port = Mailbox(), free_port()
+    mailbox.port = port
     mailbox.url = f"mailto://127.0.0.1:{port}?from=sentinel@example.org&to={{email}}"
     server = Controller(mailbox, hostname="127.0.0.1", port=port)
     server.start()

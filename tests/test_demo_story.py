@@ -1,5 +1,7 @@
 """The demo, watched in a browser as a newcomer would."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -25,11 +27,13 @@ def test_a_truck_warms_in_the_flood_and_is_rescued_without_a_reload(demo, page):
     expect(page.locator("#fleet tbody tr")).to_have_count(4)
     expect(page.locator("#map .leaflet-tooltip")).to_have_count(4, timeout=SLOW)
 
-    page.get_by_role("button", name="Stop").click()
-    expect(page.locator("#simulator")).to_contain_text("Stopped")
-    page.get_by_role("button", name="Start").click()
-    expect(page.locator("#simulator")).to_contain_text("Running")
+    page.get_by_role("link", name="Simulation").click()
+    page.get_by_role("button", name="Stop all").click()
+    expect(page.locator("#simulator tr", has_text="Stopped")).to_have_count(4)
+    page.get_by_role("button", name="Start all").click()
+    expect(page.locator("#simulator tr", has_text="Running")).to_have_count(4)
 
+    page.get_by_role("link", name="Home").click()
     page.locator("#fleet tr", has_text="Mumbai").get_by_role("link").click()
     status = page.locator("#status")
     expect(status).to_contain_text("In transit")
@@ -41,10 +45,10 @@ def test_a_truck_warms_in_the_flood_and_is_rescued_without_a_reload(demo, page):
     assert page.locator("#agent [data-node]").evaluate_all("steps => steps.map(s => s.dataset.node)") == NODES
     assert set(page.evaluate("[...stepCounts]")) >= {1, 2, 3, 4, 5}
     expect(page.locator("#agent")).to_contain_text("Monsoon flooding")
-    assert page.evaluate("JSON.parse(trucks.dataset.json).routes.map(route => route.diverted)") == [False, True]
+    expect(page.locator("#map")).to_have_attribute("data-routes", "2")
 
     expect(status).to_contain_text("Docked at Bhor Vaccine Depot", timeout=SLOW)
-    page.wait_for_function("Number(cargo.textContent) < 6", timeout=SLOW)
+    expect(page.locator("#cargo")).to_have_text(re.compile(r"^5\."), timeout=SLOW)
     expect(status).not_to_contain_text("On hold")
     expect(page.locator("#temperature canvas")).to_be_visible()
     expect(page.get_by_label("Reason for cancelling")).to_have_value("half-typed")

@@ -4,6 +4,7 @@ import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser import check_accessibility
 from tests.mailbox import smtp_server
 from tests.payloads import logger_export, minutes_ago, shipment_body
 from tests.product import PASSWORD, Product, wait_for
@@ -38,28 +39,28 @@ def test_an_upload_holds_the_cargo_and_a_signature_releases_it(product, page, tm
     page.get_by_label("Time zone").fill("UTC")
     page.get_by_role("button", name="Update the preview").click()
     expect(page.locator("#temperature canvas")).to_be_visible()
-    page.screenshot(path=tmp_path / "preview.png", full_page=True)
+    check_accessibility(page)
     page.get_by_role("button", name="Confirm and import").click()
     expect(page.locator("#status")).to_contain_text("On hold: do not use.", timeout=SLOW)
 
     [mail] = wait_for(lambda: product.mailbox)
     assert (mail["To"], mail["Subject"]) == ("boss@example.org", "Cargo on hold: V-1")
     assert "https://sentinel.example.org/shipments/V-1/" in mail.get_body(["plain"]).get_content()
-    page.get_by_role("link", name="Alarms").click()
-    page.screenshot(path=tmp_path / "alarms.png", full_page=True)
+    page.get_by_role("link", name="Alarms").first.click()
+    check_accessibility(page)
     page.locator("tr", has_text="Excursion").get_by_label("Comment").fill("Seen.")
     page.locator("tr", has_text="Excursion").get_by_role("button", name="Acknowledge").click()
 
     page.get_by_role("link", name="Quality").click()
-    page.screenshot(path=tmp_path / "queue.png", full_page=True)
+    check_accessibility(page)
     page.get_by_role("link", name="Review and sign").click()
     page.get_by_label("Meaning").select_option("release")
     page.get_by_label("Reason").fill("The shake test shows no damage.")
     page.get_by_label("Password").fill(PASSWORD)
-    page.screenshot(path=tmp_path / "sign.png", full_page=True)
+    check_accessibility(page)
     page.get_by_role("button", name="Sign").click()
     expect(page.locator("#status")).to_contain_text("Released for use. Signed by boss")
-    page.screenshot(path=tmp_path / "shipment.png", full_page=True)
+    check_accessibility(page)
 
     with page.expect_download() as download:
         page.get_by_role("link", name="PDF report").click()

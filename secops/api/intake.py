@@ -1,7 +1,5 @@
-from django.db import OperationalError
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import status
 from rest_framework.exceptions import AuthenticationFailed, ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -25,11 +23,7 @@ class IntakeView(APIView):
 
     @extend_schema(request=OpenApiTypes.ANY, responses=IntakeReceiptSerializer, auth=[{"machineKey": []}])  # type: ignore[list-item]
     def post(self, request: Request) -> Response:
-        try:
-            receipt = episodes.receive(self._sender(request), request.body)
-        except OperationalError:
-            # Alertmanager retries on a 5xx and on nothing else.
-            return Response({"detail": "Nothing was stored. Send it again."}, status.HTTP_503_SERVICE_UNAVAILABLE)
+        receipt = episodes.receive(self._sender(request), request.body)
         if receipt.problems and not receipt.created + receipt.repeated:
             raise ParseError(" ".join(receipt.problems))
         return Response(IntakeReceiptSerializer(receipt).data)

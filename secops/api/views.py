@@ -1,8 +1,9 @@
 from typing import Any
 
 from django.db.models import Prefetch
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
@@ -12,9 +13,10 @@ from rest_framework.response import Response
 from agents.api import RunSerializer
 from agents.models import Run
 from audit import log
-from audit.api import EntrySerializer, KeyHolderViewSet, validated
+from audit.api import AnyAccept, EntrySerializer, KeyHolderViewSet, paged, validated
 from secops import investigations, remediation
 from secops.api import serializers
+from secops.filters import AlertFilter
 from secops.models import Alert, AlertSource, Evidence, RemediationPolicy
 
 
@@ -23,14 +25,6 @@ class AlertSourceViewSet(KeyHolderViewSet):
 
     queryset = AlertSource.objects.all()
     serializer_class = serializers.AlertSourceSerializer
-
-
-class AlertFilter(filters.FilterSet):
-    source = filters.CharFilter("source__name")
-
-    class Meta:
-        model = Alert
-        fields = ["status"]
 
 
 class SecurityViewSet(viewsets.GenericViewSet):
@@ -81,6 +75,13 @@ class InvestigationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, Sec
         run = investigations.start(validated(serializers.PromptSerializer, request)["prompt"], actor=request.user)
         return Response(self.get_serializer(run).data, status.HTTP_201_CREATED)
 
+    @extend_schema(responses={(200, "image/png"): OpenApiTypes.BINARY})
+    @action(detail=True, url_path=r"evidence/(?P<number>\d{1,4})/screenshot", content_negotiation_class=AnyAccept)
+    def screenshot(self, request: Request, pk: str, number: str) -> HttpResponse:
+        """The page as the agent saw it."""
+        evidence = get_object_or_404(Evidence, run_id=pk, number=number, screenshot__isnull=False)
+        return HttpResponse(evidence.screenshot, content_type="image/png")
+
 
 class ContainmentViewSet(SecurityViewSet):
     """Actions that are, or may be, still in force."""
@@ -89,8 +90,7 @@ class ContainmentViewSet(SecurityViewSet):
     serializer_class = serializers.ContainmentSerializer
 
     def list(self, request: Request) -> Response:
-        page = self.paginate_queryset(remediation.standing())
-        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+        return paged(self, remediation.standing())
 
     @extend_schema(request=serializers.UndoSerializer, responses={202: RunSerializer})
     @action(detail=True, methods=["post"], needs="secops.approve_action")

@@ -116,5 +116,9 @@ class Alert(models.Model):
         return reverse("alert", args=[self.pk])
 
     @property
+    def simulated(self) -> bool:
+        return self.source.is_demo
+
+    @property
     def known_entities(self) -> list[Entity]:
         return msgspec.convert(self.entities, list[Entity])

@@ -1,133 +1,143 @@
-"""The sockets behind live pages."""
+"""The sockets: one behind each page, and the JSON feed for programs."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from importlib import import_module
-from types import SimpleNamespace
 from typing import Any
+from urllib.parse import parse_qs
 
+import msgspec
+from channels.consumer import get_handler_name
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
-from django.conf import settings
-from django.contrib import auth
 from django.db import DatabaseError
-from django.urls import path
+from django.urls import path, re_path
+from django.utils import timezone
 
-from secops import panels as security_panels
-from secops.models import Alert
-from sentinel_site.live import feeds
-from sentinel_site.live.feeds import Topic
-from shipments import panels
-from shipments.models import Shipment
+from sentinel_site.live import callers, feeds, stream, topics
+from sentinel_site.live.feeds import Parts, Topic
 
 POLICY_VIOLATION = 1008
-RECHECK_ACCESS_SECONDS = 30
+TRY_AGAIN_LATER = 1013
+HEARTBEAT_SECONDS = 30
+MOST_UNSENT_PARTS = 200_000
+
+_encode = msgspec.json.Encoder(enc_hook=str.__str__).encode  # A rendered template is a subclass of str.
 
 
-class PageConsumer(AsyncWebsocketConsumer):
-    """Sends a topic's panels for as long as the session may see them."""
+class LiveConsumer(AsyncWebsocketConsumer):
+    """Sends some topics for as long as the caller may see just those."""
 
-    channel_layer_alias = ""  # The feed subscribes once for all of its viewers.
-    permission: str
-    topic: Topic | None = None
+    channel_layer_alias = ""  # Each feed subscribes once for all of its viewers.
 
-    def find_topic(self, **route: Any) -> Topic | None:
+    def topics_for(self, user: Any) -> list[Topic] | None:
         raise NotImplementedError
 
+    def messages(self, news: Parts) -> list[Any]:
+        raise NotImplementedError
+
+    async def dispatch(self, message: Any) -> None:
+        # The stock one hops to a thread for each message, to tidy database connections that are never opened here.
+        await getattr(self, get_handler_name(message))(message)
+
     async def connect(self) -> None:
-        await self.accept()  # A refusal before this would reach the browser without its code.
-        if await self._has_access():
-            self.topic = await database_sync_to_async(self.find_topic)(**self.scope["url_route"]["kwargs"])
-        if self.topic is None:
+        self._topics: list[Topic] = []
+        self._tasks: list[asyncio.Task[None]] = []
+        # Accepted first: a refused handshake would reach a browser without its code.
+        await self.accept(callers.BEARER if callers.BEARER in self.scope["subprotocols"] else None)
+        try:
+            allowed = await self._allowed_topics()
+        except DatabaseError:
+            await self.close(TRY_AGAIN_LATER)
+            return
+        if allowed is None:
             await self.close(POLICY_VIOLATION)
             return
-        self._unsent: dict[str, str] = {}
-        self._has_news = asyncio.Event()
+        self._topics, self._has_news = allowed, asyncio.Event()
+        self._unsent: Parts = {}
         self._tasks = [asyncio.create_task(self._keep_sending()), asyncio.create_task(self._keep_checking())]
-        feeds.join(self.topic, self._offer)
+        self._offer(_heartbeat())
+        for topic in allowed:
+            feeds.join(topic, self._offer)
 
     async def disconnect(self, code: int) -> None:
-        if self.topic:
-            feeds.leave(self.topic, self._offer)
-            for task in self._tasks:
-                task.cancel()
+        self._leave_topics()
+        for task in self._tasks:
+            task.cancel()
 
-    def _offer(self, news: dict[str, str]) -> None:
-        """A slow browser holds up nobody else: it just skips to each panel's newest version."""
-        if news:
+    def _offer(self, news: Parts) -> None:
+        """A slow reader holds up nobody else: it just skips to each part's newest version."""
+        if news and len(self._unsent) <= MOST_UNSENT_PARTS:
             self._unsent.update(news)
             self._has_news.set()
 
     async def _keep_sending(self) -> None:
         with suppress(OSError, RuntimeError):  # The socket has closed.
-            while await self._has_news.wait():
+            while await self._has_news.wait() and len(self._unsent) <= MOST_UNSENT_PARTS:
                 self._has_news.clear()
                 news, self._unsent = self._unsent, {}
-                await self.send("".join(news.values()))
+                for message in self.messages(news):
+                    await self.send(_encode(message).decode())
+            await self.close(TRY_AGAIN_LATER)
 
     async def _keep_checking(self) -> None:
         while True:
-            await asyncio.sleep(RECHECK_ACCESS_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            # No heartbeat without the database, so that a page says when what it shows may be stale.
             with suppress(DatabaseError):
-                if not await self._has_access():
+                allowed = await self._allowed_topics()
+                if allowed is None or [each.name for each in allowed] != [each.name for each in self._topics]:
+                    self._leave_topics()  # At once: a caller need not answer the close.
                     await self.close(POLICY_VIOLATION)
                     return
+                self._offer(_heartbeat())
+
+    def _leave_topics(self) -> None:
+        while self._topics:
+            feeds.leave(self._topics.pop(), self._offer)
 
     @database_sync_to_async
-    def _has_access(self) -> bool:
-        """Read afresh each time, so that a logout or a disabled account ends the feed."""
-        session = import_module(settings.SESSION_ENGINE).SessionStore(
-            self.scope["cookies"].get(settings.SESSION_COOKIE_NAME)
-        )
-        return auth.get_user(SimpleNamespace(session=session)).has_perm(self.permission)  # type: ignore[arg-type]
+    def _allowed_topics(self) -> list[Topic] | None:
+        """Read afresh each time, so that a logout, a revoked token or a disabled account ends the feed."""
+        user = callers.identify(self.scope)
+        return self.topics_for(user) if user else None
 
 
-class FleetConsumer(PageConsumer):
-    permission = "shipments.view_shipment"
-
-    def find_topic(self, **route: Any) -> Topic:
-        return Topic("shipment", panels.of_fleet)
+def _heartbeat() -> Parts:
+    return {"heartbeat": {"type": "heartbeat", "at": timezone.now()}}
 
 
-class ShipmentConsumer(PageConsumer):
-    permission = "shipments.view_shipment"
+class PageConsumer(LiveConsumer):
+    """Each message is one object that holds the parts which changed."""
 
-    def find_topic(self, **route: Any) -> Topic | None:
-        pk = route["pk"]
-        if not Shipment.objects.filter(pk=pk).exists():
-            return None
-        return Topic(f"shipment.{pk}", partial(panels.of_shipment, pk), partial(panels.shipment_version, pk))
+    def __init__(self, page: Callable[..., list[Topic] | None]) -> None:
+        super().__init__()
+        self.page = page
 
+    def topics_for(self, user: Any) -> list[Topic] | None:
+        its_own = self.page(user, **self.scope["url_route"]["kwargs"])
+        return None if its_own is None else [topics.alarms(user), *its_own]
 
-class SecurityConsumer(PageConsumer):
-    permission = "secops.view_alert"
-
-    def find_topic(self, **route: Any) -> Topic:
-        return Topic("alert", security_panels.of_desk)
+    def messages(self, news: Parts) -> list[Any]:
+        return [news]
 
 
-class ContainmentsConsumer(SecurityConsumer):
-    def find_topic(self, **route: Any) -> Topic:
-        return Topic("containments", security_panels.of_containments)
+class FeedConsumer(LiveConsumer):
+    """One message for each event and each change of a load's state."""
 
+    def topics_for(self, user: Any) -> list[Topic] | None:
+        self.codes = set(parse_qs(self.scope["query_string"].decode("latin-1")).get("shipment", ()))
+        return stream.topics_for(user) or None
 
-class AlertConsumer(PageConsumer):
-    permission = "secops.view_alert"
-
-    def find_topic(self, **route: Any) -> Topic | None:
-        pk = route["pk"]
-        return (
-            Topic(f"alert.{pk}", partial(security_panels.of_alert, pk))
-            if Alert.objects.filter(pk=pk).exists()
-            else None
-        )
+    def messages(self, news: Parts) -> list[Any]:
+        wanted = (each for each in news.values() if each)
+        return [
+            each for each in wanted if not self.codes or each["type"] == "heartbeat" or each["shipment"] in self.codes
+        ]
 
 
 socket_urls: list[Any] = [
-    path("live/security/", SecurityConsumer.as_asgi()),  # type: ignore[arg-type]
-    path("live/containments/", ContainmentsConsumer.as_asgi()),  # type: ignore[arg-type]
-    path("live/alerts/<int:pk>/", AlertConsumer.as_asgi()),  # type: ignore[arg-type]
-    path("live/fleet/", FleetConsumer.as_asgi()),  # type: ignore[arg-type]
-    path("live/shipments/<int:pk>/", ShipmentConsumer.as_asgi()),  # type: ignore[arg-type]
+    *(path(f"live/{route}/", PageConsumer.as_asgi(page=page)) for route, page in topics.PAGES.items()),  # type: ignore[arg-type]
+    path("api/v1/feed/", FeedConsumer.as_asgi()),  # type: ignore[arg-type]
+    re_path("", PageConsumer.as_asgi(page=lambda user: None)),  # type: ignore[arg-type]
 ]

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 
 from audit.admin import AuditedAdmin, ReadOnly
 from sentinel_site.notifications import delivery
-from sentinel_site.notifications.models import EACH_MEMBER, Channel, Message, Route
+from sentinel_site.notifications.models import EACH_MEMBER, EACH_PHONE, Channel, Message, Route
 
 
 class ChannelForm(forms.ModelForm):
@@ -14,7 +14,7 @@ class ChannelForm(forms.ModelForm):
         required=False,
         max_length=2000,
         widget=forms.PasswordInput({"size": 80, "autocomplete": "new-password"}),
-        help_text=f"With {EACH_MEMBER} in it, each member of the role gets a message. Empty keeps what is stored.",
+        help_text=f"{EACH_MEMBER} and {EACH_PHONE} stand for each recipient's address. Empty keeps what is stored.",
     )
 
     def clean_url(self) -> str:
@@ -30,7 +30,7 @@ class ChannelAdmin(AuditedAdmin):
     @admin.action(description="Send a test message", permissions=["change"])
     def send_test(self, request: HttpRequest, channels: QuerySet[Channel]) -> None:
         for channel in channels:
-            url = channel.url.replace(EACH_MEMBER, getattr(request.user, "email", ""))
+            url = channel.url_for(getattr(request.user, "email", ""))
             if delivery.send(url, title="A test from Sentinel", body=f"{request.user} is testing {channel}."):
                 messages.success(request, f"{channel} accepted the message.")
             else:
@@ -45,6 +45,6 @@ class RouteAdmin(AuditedAdmin):
 
 @admin.register(Message)
 class MessageAdmin(ReadOnly, admin.ModelAdmin):
-    list_display = ["notice", "channel", "email", "status", "attempts", "sent_at"]
+    list_display = ["notice", "channel", "recipient", "status", "attempts", "sent_at"]
     list_filter = ["status", "channel"]
     ordering = ["-id"]

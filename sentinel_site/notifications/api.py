@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from audit.api import validated
 from sentinel_site.notifications import notices
 from sentinel_site.notifications.models import Message, Notice
-from sentinel_site.notifications.views import ACKNOWLEDGE
+from sentinel_site.notifications.views import ACKNOWLEDGE, NoticeFilter
 
 
 class MessageSerializer(serializers.ModelSerializer):
@@ -20,7 +20,7 @@ class MessageSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Message
-        fields = ["channel", "after_minutes", "status", "attempts", "sent_at"]
+        fields = ["channel", "party", "after_minutes", "status", "attempts", "sent_at"]
 
 
 class NoticeSerializer(serializers.ModelSerializer):
@@ -41,7 +41,7 @@ class NoticeViewSet(viewsets.ReadOnlyModelViewSet):
     queryset = Notice.objects.prefetch_related("messages__channel")
     serializer_class = NoticeSerializer
     permission_classes = [IsAuthenticated]
-    filterset_fields = ["event"]
+    filterset_class = NoticeFilter
     lookup_value_regex = r"\d{1,18}"
 
     def get_queryset(self) -> QuerySet:

@@ -3,7 +3,6 @@
 import logging
 import time
 from datetime import timedelta
-from urllib.parse import quote
 
 from django.conf import settings
 from django.db import transaction
@@ -11,6 +10,8 @@ from django.utils import timezone
 
 from sentinel_site.accounts.models import User
 from sentinel_site.notifications.models import EACH_MEMBER, Channel, Message, MessageStatus, Notice, Route
+from shipments import links
+from shipments.models import Diversion
 
 MAX_ATTEMPTS = 10
 FIRST_RETRY = timedelta(seconds=30)
@@ -37,7 +38,7 @@ def _take_step(notice: Notice, *, minutes: int) -> None:
         members = User.objects.filter(groups=channel.role_id, is_active=True).exclude(email="")
         for email in set(members.values_list("email", flat=True)) if EACH_MEMBER in channel.url else [""]:
             notice.messages.get_or_create(
-                channel=channel, email=email, status=MessageStatus.PENDING, defaults={"after_minutes": minutes}
+                channel=channel, recipient=email, status=MessageStatus.PENDING, defaults={"after_minutes": minutes}
             )
     next_step = min(
         (each.after_minutes for each in routes if each.after_minutes > minutes),
@@ -56,7 +57,9 @@ def deliver() -> None:
         if message.attempts >= MAX_ATTEMPTS:
             Message.objects.filter(pk=message.pk).update(status=MessageStatus.FAILED)
         # A channel that hangs would otherwise cost every other channel one timeout for each of its messages.
-        waiting = Message.objects.filter(channel=message.channel, email=message.email, status=MessageStatus.PENDING)
+        waiting = Message.objects.filter(
+            channel=message.channel_id, recipient=message.recipient, status=MessageStatus.PENDING
+        )
         waiting.filter(due_at__lte=timezone.now()).update(due_at=timezone.now() + FIRST_RETRY)
 
 
@@ -72,11 +75,22 @@ def _claim() -> Message | None:
 
 
 def _send(message: Message) -> bool:
+    title, body = _with_link(message.diversion, message.party) if message.diversion else _for_staff(message)
+    return message.channel.active and send(message.channel.url_for(message.recipient), title=title, body=body)
+
+
+def _for_staff(message: Message) -> tuple[str, str]:
     notice = message.notice
     waited = f"Not acknowledged after {message.after_minutes} min. " * bool(message.after_minutes)
     link = settings.ENV.public_url and f"\n\n{settings.ENV.public_url.rstrip('/')}{notice.link}"
-    url = message.channel.url.replace(EACH_MEMBER, quote(message.email, safe=""))
-    return message.channel.active and send(url, title=notice.title, body=f"{waited}{notice.body}{link}")
+    return notice.title, f"{waited}{notice.body}{link}"
+
+
+def _with_link(diversion: Diversion, party: str) -> tuple[str, str]:
+    """The page behind the link tells if the diversion has since ended."""
+    load, link = diversion.shipment, settings.ENV.public_url.rstrip("/") + links.path_for(diversion, party)
+    ask = f"Can you take {load.units:,} units?" if party == "store" else f"Please drive to {diversion.warehouse}."
+    return f"Load {load} is diverted to {diversion.warehouse}", f"{ask} Accept or decline here: {link}"
 
 
 def send(url: str, *, title: str, body: str) -> bool:

@@ -1,5 +1,7 @@
 from typing import Any, Self
+from urllib.parse import quote
 
+from django.conf import settings
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -7,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 EACH_MEMBER = "{email}"
+EACH_PHONE = "{phone}"
 
 
 class Event(models.TextChoices):
@@ -18,6 +21,7 @@ class Event(models.TextChoices):
     HOLD = "hold", "Cargo on hold"
     SILENT = "silent", "Silent tracker"
     SENSOR_FAULT = "sensor_fault", "Sensor fault"
+    HAZARD = "hazard", "Hazard ahead"
     APPROVAL = "approval", "Pending approval"
     UNKNOWN_ACTION = "unknown_action", "Action of unknown outcome"
 
@@ -25,13 +29,25 @@ class Event(models.TextChoices):
 SECURITY_EVENTS = [Event.APPROVAL, Event.UNKNOWN_ACTION]
 
 
+def events_visible_to(user: Any) -> list[Event]:
+    sees_cargo, sees_security = user.has_perm("shipments.view_shipment"), user.has_perm("secops.view_alert")
+    return [each for each in Event if (sees_security if each in SECURITY_EVENTS else sees_cargo)]
+
+
 class Channel(models.Model):
-    """A way to reach the people who have a role."""
+    """A way to reach the people who have a role or, without one, stores and drivers."""
 
     secret_fields = ["url"]
 
     name = models.CharField(max_length=100)
-    role = models.ForeignKey(Group, models.CASCADE, related_name="+")
+    role = models.ForeignKey(
+        Group,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Leave it empty for a channel that sends stores and drivers their links for a diversion.",
+    )
     url = models.CharField(max_length=2000)
     active = models.BooleanField(default=True)
 
@@ -45,8 +61,23 @@ class Channel(models.Model):
     def clean(self) -> None:
         import apprise  # noqa: PLC0415 - slow to import, and seldom needed outside the worker
 
-        if not apprise.Apprise().add(self.url.replace(EACH_MEMBER, "someone@example.org")):
+        if not apprise.Apprise().add(
+            self.url_for("someone@example.org" if EACH_MEMBER in self.url else "+15555550100")
+        ):
             raise ValidationError({"url": "Apprise does not understand this URL."})
+        if self.role_id and EACH_PHONE in self.url:
+            raise ValidationError({"url": f"{EACH_PHONE} is for stores and drivers. Write staff's numbers out."})
+        if not self.role_id and (EACH_MEMBER in self.url) == (EACH_PHONE in self.url):
+            raise ValidationError({"url": f"With no role, it needs either {EACH_MEMBER} or {EACH_PHONE} in it."})
+        if not self.role_id and not settings.ENV.public_url:
+            raise ValidationError("Set SENTINEL_PUBLIC_URL first: the links begin with it.")
+
+    def reaches(self, recipient: str) -> bool:
+        return (EACH_MEMBER if "@" in recipient else EACH_PHONE) in self.url
+
+    def url_for(self, recipient: str) -> str:
+        address = quote(recipient, safe="")
+        return self.url.replace(EACH_MEMBER, address).replace(EACH_PHONE, address)
 
 
 class Route(models.Model):
@@ -71,10 +102,7 @@ class NoticeQuerySet(models.QuerySet["Notice"]):
         return self.filter(acknowledged_at=None, over_at=None)
 
     def visible_to(self, user: Any) -> Self:
-        sees_cargo, sees_security = user.has_perm("shipments.view_shipment"), user.has_perm("secops.view_alert")
-        return self.filter(
-            event__in=[each for each in Event if (sees_security if each in SECURITY_EVENTS else sees_cargo)]
-        )
+        return self.filter(event__in=events_visible_to(user))
 
 
 class Notice(models.Model):
@@ -122,7 +150,9 @@ class Message(models.Model):
 
     notice = models.ForeignKey(Notice, models.PROTECT, related_name="messages")
     channel = models.ForeignKey(Channel, models.PROTECT, related_name="+")
-    email = models.EmailField(blank=True)
+    recipient = models.CharField(max_length=254, blank=True)
+    diversion = models.ForeignKey("shipments.Diversion", models.PROTECT, null=True, blank=True, related_name="messages")
+    party = models.CharField(max_length=10, blank=True, help_text="Whose link to the diversion it carries.")
     after_minutes = models.PositiveIntegerField()
     status = models.CharField(max_length=10, choices=MessageStatus, default=MessageStatus.PENDING)
     attempts = models.PositiveSmallIntegerField(default=0)
@@ -135,4 +165,4 @@ class Message(models.Model):
         indexes = [models.Index(fields=["due_at"], condition=Q(status="pending"), name="messages_to_send")]
 
     def __str__(self) -> str:
-        return f"{self.channel} {self.email}".strip()
+        return f"{self.channel} {self.recipient}".strip()

@@ -7,21 +7,21 @@ from django.db import transaction
 from django.dispatch import receiver
 from django.utils import timezone
 
-from audit import log
+from audit import log, visibility
 from audit.models import Entry
 from audit.refusals import Refused
-from secops.models import Alert
-from sentinel_site.notifications.models import Event, Notice
-from shipments.models import AlarmKind, Shipment
+from sentinel_site.notifications.models import Channel, Event, Notice
+from shipments.models import AlarmKind, Diversion
 
 FLAPPING_WITHIN = timedelta(hours=1)
 SECOND_LOOK_AFTER = timedelta(minutes=10)
-CAN_FLAP = [Event.EXCURSION, Event.SILENT, Event.SENSOR_FAULT]
+CAN_FLAP = [Event.EXCURSION, Event.SILENT, Event.SENSOR_FAULT, Event.HAZARD]
 ALARM_EVENTS = {
     AlarmKind.NO_STORE: Event.NO_STORE,
     AlarmKind.SILENT: Event.SILENT,
     AlarmKind.UNMONITORED: Event.SILENT,
     AlarmKind.SENSOR_FAULT: Event.SENSOR_FAULT,
+    AlarmKind.HAZARD_AHEAD: Event.HAZARD,
 }
 RAISED_BY = {
     "excursion.opened": Event.EXCURSION,
@@ -69,25 +69,29 @@ def _raise(entry: Entry, event: Event) -> None:
         # Someone has only just answered the last one, so this one waits to see whether it lasts.
         if last.acknowledged_at and entry.at - last.acknowledged_at < FLAPPING_WITHIN:
             tell_at += SECOND_LOOK_AFTER
-    kind, _, pk = entry.subject.partition(":")
-    about: Any
-    if kind == "shipment":
-        about = Shipment.objects.get(pk=pk)
-        simulated = about.simulated
-    elif kind == "alert":
-        about = Alert.objects.get(pk=pk)
-        simulated = about.source.is_demo
-    else:
+    if not (about := visibility.records_named([entry.subject]).get(entry.subject)):
         return
-    Notice.objects.create(
+    notice = Notice.objects.create(
         **_about(entry, event),
         title=f"{AlarmKind(entry.details['kind']).label if entry.action == 'alarm.raised' else event.label}: {about}",
         body=entry.summary,
         link=about.get_absolute_url(),
-        simulated=simulated,
+        simulated=about.simulated,
         raised_at=entry.at,
-        due_at=None if simulated else tell_at,  # A simulation tells nobody outside the app.
+        due_at=None if about.simulated else tell_at,  # A simulation tells nobody outside the app.
     )
+    if entry.action == "shipment.rerouted" and not about.simulated:
+        _send_links(notice, about.diversions.select_related("warehouse").latest("id"))
+
+
+def _send_links(notice: Notice, diversion: Diversion) -> None:
+    contacts = {"store": diversion.warehouse.contact, "driver": diversion.shipment.driver_contact}
+    for channel in Channel.objects.filter(active=True, role=None) if any(contacts.values()) else ():
+        for party, recipient in contacts.items():
+            if recipient and channel.reaches(recipient):
+                notice.messages.create(
+                    channel=channel, recipient=recipient, diversion=diversion, party=party, after_minutes=0
+                )
 
 
 def _end(entry: Entry, event: Event) -> None:

@@ -1,7 +1,10 @@
 import pytest
 from django.contrib.auth.models import Group
+from django.core.cache import cache
 
 from audit import log
+from audit.models import Entry
+from sentinel_site.accounts import tasks
 from sentinel_site.accounts.demo import issue_demo_logins
 from sentinel_site.accounts.models import User
 
@@ -52,3 +55,75 @@ def test_a_change_of_role_is_logged(client, staff):
 
     entry = log.trail(user).get()
     assert (entry.actor, entry.details["roles"]) == ("administrator", ["quality"])
+
+
+def log_in(client, name="viewer", password="correct horse"):
+    return client.post("/api/v1/auth/token/", {"username": name, "password": password}, "application/json").json()
+
+
+def me(client, tokens):
+    return client.get("/api/v1/me/", headers={"Authorization": f"Bearer {tokens['access']}"})
+
+
+def test_revoking_a_login_ends_its_tokens_and_no_others(client, staff):
+    staff("viewer")
+    first, second = log_in(client), log_in(client)
+    renewed = client.post("/api/v1/auth/token/refresh/", first, "application/json").json()
+    assert me(client, renewed).json()["roles"] == ["viewer"]
+
+    assert client.post("/api/v1/auth/token/revoke/", first, "application/json").json() == {"revoked": True}
+    assert [me(client, each).status_code for each in (first, renewed, second)] == [401, 401, 200]
+    assert client.post("/api/v1/auth/token/refresh/", first, "application/json").status_code == 401
+
+
+def test_a_new_password_ends_every_token(client, staff):
+    staff("viewer")
+    tokens = log_in(client)
+    headers = {"Authorization": f"Bearer {tokens['access']}"}
+
+    def change(old):
+        body = {"old_password": old, "new_password": "a much better one"}
+        return client.post("/api/v1/me/password/", body, "application/json", headers=headers)
+
+    assert change("guess").json()["fields"] == {"old_password": ["That is not your password."]}
+    assert change("correct horse").status_code == 204
+    assert me(client, tokens).status_code == 401
+    assert client.post("/api/v1/auth/token/refresh/", tokens, "application/json").status_code == 401
+
+
+def test_an_invitation_is_mailed_and_its_link_works_once(api, client, configure, mailoutbox):
+    configure(mail_url="smtp://unused")
+    person = api.post("/api/v1/users/", {"username": "new", "email": "new@example.org", "roles": ["quality"]}).data
+    link = api.post(f"/api/v1/users/{person['id']}/link/").data["link"]
+    assert link in mailoutbox[0].body
+
+    client.post(client.get(link).url, {"new_password1": "a long secret", "new_password2": "a long secret"})
+    assert me(client, log_in(client, "new", "a long secret")).json()["roles"] == ["quality"]
+    assert "has been used" in client.get(link, follow=True).text
+    assert link.split("/")[-2] not in str(list(Entry.objects.values_list()))
+
+
+def test_a_reset_mail_goes_once_and_only_to_an_active_account(staff, configure, mailoutbox):
+    configure(mail_url="smtp://unused")
+    cache.clear()
+    User.objects.filter(pk__in=[staff("viewer").pk, staff("quality").pk]).update(email="same@example.org")
+    User.objects.filter(username="quality").update(is_active=False)
+    for address in ("SAME@example.org", "same@example.org", "nobody@example.org"):
+        tasks.mail_reset_links(address, "https://sentinel.example.org")
+
+    [mail] = mailoutbox
+    assert "user name is viewer" in mail.body
+
+
+@pytest.mark.parametrize("change", [{"is_active": False}, {"roles": ["viewer"]}])
+def test_an_administrator_cannot_lock_themselves_out(api, staff, change):
+    assert api.patch(f"/api/v1/users/{staff('administrator').pk}/", change).status_code == 409
+    assert User.objects.get().has_perm("accounts.change_user")
+
+
+def test_the_first_login_adopts_the_browsers_zone(client, staff):
+    staff("viewer")
+    for zone in ("nonsense", "Asia/Kolkata", "Europe/Paris"):
+        client.post("/login/", {"username": "viewer", "password": "correct horse", "zone": zone})
+
+    assert 'data-zone="Asia/Kolkata"' in client.get("/").text

@@ -177,3 +177,21 @@ def test_a_channels_url_is_checked_and_kept_out_of_the_log_and_the_admin(mailbox
     )
     with pytest.raises(ValidationError, match="does not understand"):
         Channel(name="Bad", role=channel.role, url="carrier-pigeon").full_clean()
+
+
+def test_the_store_and_the_driver_are_each_sent_their_own_link(mailbox, configure, client, api):
+    configure(public_url="https://sentinel.example.org/")
+    Channel.objects.update(active=False)
+    changes.save(Channel(name="Links", url=mailbox.url), actor="tester")
+    add_store("NEAR", contact="store@example.org")
+    shipment = add_shipment()
+    api.post("/api/v1/shipments/LOAD/instruct/", {"driver_contact": "driver@example.org"})
+    report(shipment, WARMING)
+    work()
+    delivery.deliver()
+
+    links = {
+        mail["To"]: mail.get_body(["plain"]).get_content().split("sentinel.example.org")[1].strip() for mail in mailbox
+    }
+    assert "Can you take this load?" in client.get(links["store@example.org"]).text
+    assert "Can you drive to this store?" in client.get(links["driver@example.org"]).text

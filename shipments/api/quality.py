@@ -15,9 +15,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from audit import changes
-from audit.api import validated
-from shipments.api.serializers import AuditedSerializer, SlugField
-from shipments.api.views import CreatableViewSet
+from audit.api import NameField, paged, validated
+from shipments.api.catalog import AuditedSerializer, CreatableViewSet
 from shipments.loggers import importing
 from shipments.models import LoggerFile, Lot, Meaning, Product, Shipment, Signature, StabilityBudget
 from shipments.quality import downloads, signing
@@ -68,9 +67,7 @@ class OfShipmentViewSet(viewsets.GenericViewSet):
         return get_object_or_404(Shipment, code=self.kwargs["code"])
 
     def list(self, request: Request, **_: Any) -> Response:
-        return self.get_paginated_response(
-            self.get_serializer(self.paginate_queryset(self.get_queryset()), many=True).data
-        )
+        return paged(self, self.get_queryset())
 
 
 class LoggerFileViewSet(OfShipmentViewSet):
@@ -132,7 +129,7 @@ class BudgetSerializer(serializers.ModelSerializer):
 
 
 class LotSerializer(AuditedSerializer):
-    product = SlugField("slug", queryset=Product.objects.all())
+    product = NameField("slug", queryset=Product.objects.all())
     budgets = BudgetSerializer(many=True, max_length=20)  # type: ignore[call-arg]
 
     class Meta:

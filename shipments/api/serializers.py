@@ -4,30 +4,23 @@ from typing import Any
 from django.utils.dateparse import parse_datetime
 from rest_framework import serializers
 
-from audit import changes
-from audit.api import KeyHolderSerializer
+from audit.api import NameField
 from shipments import journeys
 from shipments.clock import instant
+from shipments.forms import MOST_DEVICES
 from shipments.models import (
     Alarm,
-    Device,
     Excursion,
-    Hazard,
-    IngestKey,
     LifecycleEvent,
     Lot,
     Product,
     Reading,
     Route,
-    Rule,
     Shipment,
-    Warehouse,
 )
 from shipments.models.fields import validate_code
 from shipments.rules.geometry import Point
-from shipments.simulator.scenarios import SCENARIOS
 
-MOST_DEVICES = 50
 MOST_WAYPOINTS = 2000
 
 
@@ -41,66 +34,6 @@ class InstantField(serializers.DateTimeField):
         return moment
 
 
-class SlugField(serializers.SlugRelatedField):
-    def to_internal_value(self, data: Any) -> Any:
-        return super().to_internal_value(serializers.CharField().run_validation(data))  # A NUL would fail the query.
-
-
-class AuditedSerializer(serializers.ModelSerializer):
-    def create(self, validated_data: dict[str, Any]) -> Any:
-        model: Any = self.Meta.model
-        return self.update(model(), validated_data)
-
-    def update(self, instance: Any, validated_data: dict[str, Any]) -> Any:
-        for name, value in validated_data.items():
-            setattr(instance, name, value)
-        changes.save(instance, actor=self.context["request"].user)
-        return instance
-
-
-class WarehouseSerializer(AuditedSerializer):
-    class Meta:
-        model = Warehouse
-        exclude = ["id"]
-
-
-class HazardSerializer(AuditedSerializer):
-    class Meta:
-        model = Hazard
-        fields = "__all__"
-
-
-class DeviceSerializer(AuditedSerializer):
-    class Meta:
-        model = Device
-        exclude = ["id"]
-
-
-class RuleSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Rule
-        exclude = ["id", "product"]
-
-
-class ProductSerializer(serializers.ModelSerializer):
-    rules = RuleSerializer(many=True)
-
-    class Meta:
-        model = Product
-        exclude = ["id"]
-
-
-class IngestKeySerializer(KeyHolderSerializer):
-    devices = serializers.ListField(
-        source="serials", child=serializers.CharField(max_length=100, validators=[validate_code]), required=False
-    )
-
-    class Meta:
-        model = IngestKey
-        fields = ["id", "name", "devices", "key", "key_prefix", "active", "created_at"]
-        read_only_fields = ["active"]
-
-
 class PointSerializer(serializers.Serializer):
     lat = serializers.FloatField(min_value=-90, max_value=90)
     lng = serializers.FloatField(min_value=-180, max_value=180)
@@ -111,8 +44,8 @@ class PlaceSerializer(PointSerializer):
 
 
 class ShipmentSerializer(serializers.ModelSerializer):
-    product = SlugField("slug", queryset=Product.objects.all())
-    lot = SlugField("code", queryset=Lot.objects.all(), required=False, allow_null=True)
+    product = NameField("slug", queryset=Product.objects.all())
+    lot = NameField("code", queryset=Lot.objects.all(), required=False, allow_null=True)
     conflicts = serializers.IntegerField(source="totals.conflicts", read_only=True)
     readings_since_signing = serializers.IntegerField(read_only=True)
     origin = PlaceSerializer(source="origin_place")
@@ -132,12 +65,15 @@ class ShipmentSerializer(serializers.ModelSerializer):
     mkt_c = serializers.FloatField(source="totals.mkt_c", read_only=True, allow_null=True)
     temp_c = serializers.FloatField(source="totals.newest.temp_c", read_only=True, allow_null=True)
     position = PointSerializer(source="totals.fix", read_only=True, allow_null=True)
+    trips_at = serializers.DateTimeField(
+        read_only=True, allow_null=True, help_text="When a rule is forecast to trip, by the shipment's own clock."
+    )
     last_reading_at = serializers.SerializerMethodField()
 
     class Meta:
         model = Shipment
         fields = [
-            "lot", "ask_first", "conflicts", "readings_since_signing",
+            "lot", "ask_first", "driver_contact", "trips_at", "conflicts", "readings_since_signing",
             "code", "product", "units", "origin", "destination", "waypoints", "devices", "departed_at", "ended_at",
             "journey", "condition", "hold_reason", "diverted_to", "simulated", "reading_count", "minutes_above",
             "minutes_below", "minutes_unknown", "mkt_c", "temp_c", "position", "last_reading_at",
@@ -158,6 +94,7 @@ class ShipmentSerializer(serializers.ModelSerializer):
                 product=validated_data["product"],
                 lot=validated_data.get("lot"),
                 ask_first=validated_data.get("ask_first"),
+                driver_contact=validated_data.get("driver_contact", ""),
                 units=validated_data["units"],
                 **places,
             ),
@@ -225,11 +162,26 @@ class AlarmSerializer(serializers.ModelSerializer):
         fields = ["kind", "message", "raised_at", "cleared_at"]
 
 
-class SimulatedShipmentSerializer(serializers.Serializer):
-    scenario = serializers.ChoiceField(list(SCENARIOS))
-    seed = serializers.IntegerField(min_value=0, max_value=10**9, required=False)
+class InstructionsSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Shipment
+        fields = ["ask_first", "driver_contact"]
 
 
-class SimulationSerializer(serializers.Serializer):
-    running = serializers.BooleanField()
-    trucks = serializers.IntegerField()
+class UsableStoreSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    name = serializers.CharField()
+    km = serializers.FloatField()
+    minutes = serializers.FloatField()
+
+
+class HandoverSerializer(serializers.Serializer):
+    links = serializers.DictField(child=serializers.CharField(), help_text="For the store and the driver.")
+    stores = UsableStoreSerializer(many=True)
+
+
+class ChartSerializer(serializers.Serializer):
+    band = serializers.ListField(child=serializers.FloatField())
+    marks = serializers.ListField(help_text="Labels with their Unix times.")
+    forecast = serializers.ListField(help_text="Unix time, and the likely, lowest and highest temperature.")
+    series = serializers.ListField(help_text="Each device's readings, thinned without losing a peak.")

@@ -5,7 +5,6 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.timezone import now
 
@@ -44,7 +43,7 @@ def of(file: LoggerFile) -> dict[str, Any]:
     samples = in_utc(log, file.time_zone)
     band = [file.shipment.profile.min_c, file.shipment.profile.max_c]
     series = [_thinned(file.serial, samples)]
-    preview["chart"] = {"band": band, "zone": settings.TIME_ZONE, "series": series, "marks": _marks(file.shipment)}
+    preview["chart"] = {"band": band, "series": series, "marks": _marks(file.shipment)}
     try:
         return preview | {"in_trip": len(within_trip(file.shipment, samples))}
     except Unreadable as error:

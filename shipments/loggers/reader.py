@@ -30,11 +30,7 @@ def read(content: bytes, answers: Answers) -> Log:
     if content.startswith(b"%PDF"):
         raise Unreadable("This is a PDF. Export the readings as CSV, text or xlsx.")
     rows = _fullest_sheet(content) if content.startswith(WORKBOOK_MARKS) else None
-    if rows is None:
-        text = str(charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best() or "")
-        lines = text.replace("\0", "").splitlines()
-    else:
-        lines = ["\t".join(row).rstrip() for row in rows]
+    lines = text_of(content).splitlines() if rows is None else ["\t".join(row).rstrip() for row in rows]
     if berlinger.wrote("\n".join(lines[:20])):
         log, notes = berlinger.read(lines, answers)
     else:
@@ -43,7 +39,13 @@ def read(content: bytes, answers: Answers) -> Log:
     return log
 
 
-def _fullest_sheet(content: bytes) -> list[list[str]]:
+def text_of(content: bytes) -> str:
+    return str(charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best() or "").replace(
+        "\0", ""
+    )
+
+
+def sheets_of(content: bytes) -> list[list[list[str]]]:
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -51,9 +53,13 @@ def _fullest_sheet(content: bytes) -> list[list[str]]:
                     raise Unreadable(f"The workbook unpacks to more than {MOST_UNPACKED_BYTES // 10**6} MB.")
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         found = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names)
-        sheets = [[list(map(cells.as_text, row)) for row in sheet.iter_rows()] for sheet in found if sheet.height]
+        return [[list(map(cells.as_text, row)) for row in sheet.iter_rows()] for sheet in found if sheet.height]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Unreadable(f"The workbook cannot be opened: {error}") from None
+
+
+def _fullest_sheet(content: bytes) -> list[list[str]]:
+    sheets = sheets_of(content)
     # A summary sheet may have a time or two, but not row after row of them.
     series = [sheet for sheet in sheets if cells.count_readings(sheet[: cells.SAMPLE_ROWS]) > 3]
     if len(series) > 1:

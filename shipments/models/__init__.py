@@ -13,7 +13,7 @@ from shipments.models.shipment import (
     Route,
     Shipment,
 )
-from shipments.models.simulation import SimulatedTruck
+from shipments.models.simulation import SimulatedTruck, Speed
 from shipments.models.telemetry import Assignment, Device, IngestKey, Reading
 
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "Shipment",
     "Signature",
     "SimulatedTruck",
+    "Speed",
     "StabilityBudget",
     "Warehouse",
 ]

@@ -7,7 +7,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from shipments.clock import validate_zone, zone_named
-from shipments.models.fields import LATITUDE, LONGITUDE, TEMPERATURE, validate_code, within
+from shipments.models.fields import LATITUDE, LONGITUDE, TEMPERATURE, validate_code, validate_contact, within
 from shipments.rules.geometry import Point
 from shipments.rules.profile import Budget, Limit, Profile
 from shipments.rules.travel import Zone
@@ -142,6 +142,12 @@ class Warehouse(Place):
         blank=True,
         validators=[validate_zone],
         help_text="Of the opening hours; needed with them.",
+    )
+    contact = models.CharField(
+        max_length=254,
+        blank=True,
+        validators=[validate_contact],
+        help_text="The mail address or phone number that is asked to accept a diverted load.",
     )
     active = models.BooleanField(default=True, help_text="Untick to send no more loads here.")
     notes = models.TextField(blank=True, max_length=2000, help_text="A model reads these when it picks a store.")

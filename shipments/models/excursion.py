@@ -63,6 +63,7 @@ class AlarmKind(models.TextChoices):
     SENSOR_FAULT = "sensor_fault", "Sensor fault"
     SILENT = "silent", "Silent tracker"
     UNMONITORED = "unmonitored", "No tracker"
+    HAZARD_AHEAD = "hazard_ahead", "Hazard ahead"
 
 
 class Alarm(models.Model):

@@ -1,8 +1,9 @@
+import re
 from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.core.validators import EmailValidator, MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
 from shipments.rules.units import COLDEST_C, HOTTEST_C
@@ -46,3 +47,8 @@ class StructField(models.Field):
 
     def value_to_string(self, obj: models.Model) -> str:
         return self.get_prep_value(self.value_from_object(obj))
+
+
+def validate_contact(address: str) -> None:
+    if not re.fullmatch(r"\+[1-9][0-9]{6,14}", address):
+        EmailValidator("Enter a mail address, or a phone number such as +919812345678.")(address)

@@ -7,12 +7,13 @@ from typing import Any, Self
 import pgtrigger
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce, Now
 from django.urls import reverse
 from django.utils import timezone
 
 from shipments.models.catalog import Hazard, Lot, Product, Warehouse
-from shipments.models.fields import LATITUDE, LONGITUDE, StructField, validate_code, within
+from shipments.models.fields import LATITUDE, LONGITUDE, StructField, validate_code, validate_contact, within
 from shipments.rules.geometry import Point
 from shipments.rules.profile import Profile
 from shipments.rules.summary import Exposure, unwatched_seconds
@@ -55,6 +56,19 @@ class ShipmentQuerySet(models.QuerySet["Shipment"]):
         diversions = models.Prefetch("diversions", Diversion.objects.select_related("warehouse"))
         return self.select_related("product", "lot").prefetch_related("assignments__device", "signatures", diversions)
 
+    def with_time_left(self) -> Self:
+        open_incident = models.FilteredRelation("incidents", condition=Q(incidents__closed_at=None))
+        return self.alias(incident=open_incident).annotate(
+            trips_at=F("incident__trips_at"), time_left=F("incident__trips_at") - Coalesce("simulated_now", Now())
+        )
+
+    def with_alarms(self) -> Self:
+        alarms = self.model._meta.get_field("alarms").related_model.objects  # type: ignore[union-attr]
+        return self.prefetch_related(models.Prefetch("alarms", alarms.filter(cleared_at=None), to_attr="ringing"))
+
+    def for_table(self) -> Self:
+        return self.with_state().with_time_left().with_alarms()
+
     def lock(self, shipment_id: int) -> "Shipment":
         """Locks are taken in this order: devices, shipments, warehouses, runs, audit chains."""
         return self.select_for_update(no_key=True, of=["self"]).get(pk=shipment_id)
@@ -67,6 +81,12 @@ class Shipment(models.Model):
     profile = StructField(holds=Profile, help_text="The product's rules as they stood at departure.")
     units = models.PositiveIntegerField(validators=within(1, 1_000_000_000))
     ask_first = models.BooleanField(null=True, blank=True, help_text="Before diverting. Empty goes by the product.")
+    driver_contact = models.CharField(
+        max_length=254,
+        blank=True,
+        validators=[validate_contact],
+        help_text="The mail address or phone number that is told of a diversion.",
+    )
     origin_name = models.CharField(max_length=100)
     origin_lat = models.FloatField(validators=LATITUDE)
     origin_lng = models.FloatField(validators=LONGITUDE)
@@ -91,7 +111,10 @@ class Shipment(models.Model):
             ("run_simulator", "Can start, stop and add simulated shipments"),
             ("close_excursion", "Can close an excursion whose sensor was lost"),
         ]
-        indexes = [models.Index(fields=["journey", "condition"], name="shipments_by_state")]
+        indexes = [
+            models.Index(fields=["journey", "condition"], name="shipments_by_state"),
+            models.Index(fields=["condition"], condition=~Q(condition=Condition.OK), name="shipments_not_ok"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=Q(simulated=True, simulated_now__isnull=False) | Q(simulated=False, simulated_now=None),

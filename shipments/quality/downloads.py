@@ -7,6 +7,7 @@ from django.utils.http import content_disposition_header
 from audit import exports, log
 from shipments.models import Reading, Shipment
 
+KINDS = ["csv", "json"]
 READING_FIELDS = ["at", "temp_c", "ambient_c", "lat", "lng"]
 
 
@@ -16,11 +17,11 @@ def of_shipment(shipment: Shipment, name: str) -> HttpResponseBase:
         from shipments.quality import report  # noqa: PLC0415 - the PDF library is slow to import
 
         return attachment(f"{shipment}.pdf", report.render(shipment), "application/pdf")
-    if what == "audit" and kind in exports.CONTENT_TYPES:
+    if what == "audit" and kind in KINDS:
         return exports.download(
             f"{shipment}-audit", kind, exports.ENTRY_FIELDS, exports.entry_rows(log.trail(shipment))
         )
-    if what == "readings" and kind in exports.CONTENT_TYPES:
+    if what == "readings" and kind in KINDS:
         rows = Reading.objects.of(shipment).values_list("device__serial", *READING_FIELDS).iterator(10_000)
         return exports.download(f"{shipment}-readings", kind, ["device", *READING_FIELDS], rows)
     raise Http404

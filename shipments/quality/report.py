@@ -12,7 +12,7 @@ from fpdf import FPDF, FontFace
 from agents.runs import runs_about
 from audit import log
 from audit.verify import verify
-from shipments import drawing
+from shipments import charts
 from shipments.clock import instant
 from shipments.models import Excursion, FileStatus, Shipment
 from shipments.quality import lots
@@ -140,7 +140,7 @@ def render(shipment: Shipment) -> bytes:
         and f"{shipment.readings_since_signing:,} readings that the signer did not see",
     }
     pdf.section("", None, [fact for fact in facts.items() if fact[1]], [1, 3])
-    pdf.chart(drawing.chart(shipment))
+    pdf.chart(charts.of_shipment(shipment))
     signatures = [
         (
             each.signer_name,

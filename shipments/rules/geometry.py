@@ -39,6 +39,15 @@ def point_at(path: Path, km: float) -> Point:
     return path[-1]
 
 
+def beginning(path: Path, km: float) -> list[Point]:
+    for index, (a, b) in enumerate(pairwise(path)):
+        leg_km = distance_km(a, b)
+        if km < leg_km:
+            return [*path[: index + 1], between(a, b, km / leg_km)]
+        km -= leg_km
+    return list(path)
+
+
 def nearest_leg(path: Path, point: Point) -> int:
     """The index of the waypoint that starts the leg passing closest to a point."""
     return min(range(len(path) - 1), key=lambda leg: distance_km(point, _closest(path[leg], path[leg + 1], point)))

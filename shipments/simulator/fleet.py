@@ -1,5 +1,6 @@
 """Adding, starting, stopping and ticking simulated trucks. To the rest of Sentinel they are just devices."""
 
+import math
 import secrets
 from datetime import timedelta
 
@@ -13,20 +14,20 @@ from agents import runs
 from audit import log
 from audit.refusals import Refused
 from shipments import incidents, journeys
-from shipments.models import WATCHED, Product, Shipment, SimulatedTruck
+from shipments.models import WATCHED, Product, Shipment, SimulatedTruck, Speed
 from shipments.rules.geometry import distance_km, point_at
 from shipments.simulator import world
 from shipments.simulator.driving import drive
-from shipments.simulator.scenarios import SCENARIOS
+from shipments.simulator.scenarios import SCENARIOS, Scenario
 from shipments.telemetry import payload, storage
 from shipments.telemetry.ingest import ingest
 
-AUDIT_SUBJECT = "simulator"
 EXAMPLE_PRODUCT = "vaccine-2-8"
 MOST_TRUCKS = 200
 HEAD_START = timedelta(days=3)  # A trip runs faster than the wall clock and must never overtake it.
 COOLING_WATCHED_MINUTES = 150
 LOADED_AT_C = 6.4
+TICKS_AT_A_TIME: dict[str, float] = {Speed.SLOW: 1 / 3, Speed.NORMAL: 1, Speed.FAST: 4}
 
 
 def on_the_road() -> QuerySet[SimulatedTruck]:
@@ -37,7 +38,7 @@ def is_running() -> bool:
     return on_the_road().filter(running=True).exists()
 
 
-def add_truck(*, scenario: str, seed: int | None = None, actor: log.Actor) -> Shipment:
+def add_truck(*, scenario: str, seed: int | None = None, speed: str = Speed.NORMAL, actor: log.Actor) -> Shipment:
     """Create a new simulated shipment. No existing shipment can be handed to the simulator."""
     product = Product.objects.filter(slug=EXAMPLE_PRODUCT).first()
     if product is None:
@@ -66,7 +67,7 @@ def add_truck(*, scenario: str, seed: int | None = None, actor: log.Actor) -> Sh
         waypoints = world.towns_between(story.origin, story.destination)
         shipment = journeys.plan(draft, serials=[code], waypoints=waypoints, departed_at=departed_at, actor=actor)
         SimulatedTruck.objects.create(
-            shipment=shipment, scenario=scenario, seed=seed, temp_c=LOADED_AT_C, route=shipment.route()
+            shipment=shipment, scenario=scenario, seed=seed, speed=speed, temp_c=LOADED_AT_C, route=shipment.route()
         )
         log.record(
             shipment,
@@ -79,11 +80,21 @@ def add_truck(*, scenario: str, seed: int | None = None, actor: log.Actor) -> Sh
     return shipment
 
 
-def set_running(running: bool, *, actor: log.Actor) -> None:
+def story_of(truck: SimulatedTruck) -> Scenario:
+    return SCENARIOS[truck.scenario]
+
+
+def replay(truck: SimulatedTruck, *, actor: log.Actor) -> Shipment:
+    """The same trip as a new shipment. The old one keeps its records."""
+    return add_truck(scenario=truck.scenario, seed=truck.seed, speed=truck.speed, actor=actor)
+
+
+def set_running(running: bool, *, only: str | None = None, actor: log.Actor) -> None:
+    """For every truck, or `only` for the shipment with that code."""
+    trucks, verb = on_the_road().exclude(running=running), "started" if running else "stopped"
     with transaction.atomic():
-        if on_the_road().exclude(running=running).update(running=running):
-            verb = "started" if running else "stopped"
-            log.record(AUDIT_SUBJECT, f"simulation.{verb}", f"The simulator was {verb}.", actor=actor)
+        if (trucks.filter(shipment__code=only) if only else trucks).update(running=running):
+            log.record("simulator", f"simulation.{verb}", f"{only or 'The simulator'} was {verb}.", actor=actor)
 
 
 def launch_demo_fleet() -> None:
@@ -96,10 +107,12 @@ def launch_demo_fleet() -> None:
 
 def tick() -> None:
     running = on_the_road().filter(running=True)
-    for pk in running.values_list("pk", flat=True):
-        with transaction.atomic():
-            if truck := running.filter(pk=pk).select_for_update(skip_locked=True).first():
-                _tick(truck)
+    for pk, speed in running.values_list("pk", "speed"):
+        # More ticks, not longer ones: a long one would carry a truck far past the reading that should divert it.
+        for _ in range(math.ceil(TICKS_AT_A_TIME[speed])):
+            with transaction.atomic():
+                if truck := running.filter(pk=pk).select_for_update(skip_locked=True).first():
+                    _tick(truck)
 
 
 def _tick(truck: SimulatedTruck) -> None:
@@ -112,8 +125,9 @@ def _tick(truck: SimulatedTruck) -> None:
         return
     _take_any_new_route(truck, shipment)
 
+    tick_minutes = math.ceil(settings.ENV.sim_tick_minutes * min(1, TICKS_AT_A_TIME[truck.speed]))
     # Time crawls while a decision is open, so that a few real seconds do not cost the load an hour.
-    minutes = 1 if runs.has_open_run(shipment, incidents.RUN_KIND) else settings.ENV.sim_tick_minutes
+    minutes = 1 if runs.has_open_run(shipment, incidents.RUN_KIND) else tick_minutes
     reports = drive(truck, minutes=minutes, departed_at=shipment.departed_at)
     shipment.simulated_now = shipment.departed_at + timedelta(minutes=truck.minute)
     truck.finished = shipment.simulated_now >= timezone.now()

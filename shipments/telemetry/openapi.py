@@ -16,16 +16,12 @@ def describe_route(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     result["paths"][endpoint.PATH] = {
         "post": {
             "operationId": "telemetry_create",
-            "description": "Store one reading or a list. A bad reading is refused and the rest are stored.",
+            "description": f"Store one reading or up to {payload.MAX_BATCH:,}. A bad one does not cost the rest.",
             "tags": ["telemetry"],
             "security": [{"machineKey": []}],
             "requestBody": {"required": True, "content": {"application/json": {"schema": posted}}},
             "responses": {
                 "200": {"description": "Committed.", "content": {"application/json": {"schema": receipt}}},
-                "400": {"description": "The body is not JSON."},
-                "401": {"description": "No valid ingest key."},
-                "413": {"description": f"The body is too large, or holds more than {payload.MAX_BATCH:,} readings."},
-                "503": {"description": "Not acknowledged; send it again."},
             },
         }
     }

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents import approvals
 from agents.models import Approval, Run
 from sentinel_site.notifications.models import Notice
-from shipments import handover, incidents, journeys, stores
+from shipments import incidents, journeys, stores
 from shipments.models import Hazard
 from shipments.rules.geometry import Point
 from tests.cold_chain import add_store, reload, report
@@ -113,7 +113,7 @@ def test_opening_a_link_changes_nothing_and_a_refusal_brings_the_next_store(fail
 def test_an_altered_or_expired_link_is_dead(links, monkeypatch):
     assert Client().get(links["store"].replace("/handover/", "/handover/x")).status_code == 410
 
-    monkeypatch.setattr(handover, "LINK_LASTS", timedelta(seconds=-1))
+    monkeypatch.setattr("shipments.links.LINK_LASTS", timedelta(seconds=-1))
     assert Client().post(links["store"], {"answer": "decline"}).status_code == 410
 
 

@@ -4,7 +4,7 @@ from django.db import DatabaseError, transaction
 
 from agents.runs import runs_about
 from shipments import stores
-from shipments.models import Reading, Shipment, Warehouse
+from shipments.models import Reading, Shipment, SimulatedTruck, Warehouse
 from shipments.simulator import fleet, physics
 from shipments.telemetry import health
 from tests.cold_chain import add_shipment, post, reload
@@ -119,3 +119,20 @@ def test_real_and_simulated_loads_never_mix(shipment):
     drive(25)
     bhor = Warehouse.objects.filter(code="SIM-BHOR")
     assert [stores.with_free_units(bhor, simulated=each).get().free_units for each in (True, False)] == [49_600, 50_000]
+
+
+def test_a_replay_at_another_speed_is_a_new_shipment_with_the_same_readings(api, vaccine):
+    first = api.post("/api/v1/simulation/shipments/", {"scenario": "uneventful", "speed": "fast"}).data["code"]
+    second = api.post("/api/v1/simulation/replay/", {"shipment": first}).data["code"]
+    SimulatedTruck.objects.filter(shipment__code=second).update(speed="slow")
+    fleet.tick()
+    api.post("/api/v1/simulation/stop/", {"shipment": first})
+    for _ in range(11):
+        fleet.tick()
+
+    temps = [
+        [each["temp_c"] for each in api.get(f"/api/v1/shipments/{code}/readings/").data["results"]]
+        for code in (first, second)
+    ]
+    assert len(temps[0]) == 12
+    assert temps[0] == temps[1]

@@ -1,5 +1,5 @@
 // The ground under the trucks: tiles if a server is set, and otherwise an outline that works offline.
-import { colour, textNode } from "../site/live.js";
+import { colour, textNode } from "../site/drawing.js";
 
 const MOST_CITY_LABELS = 22;
 const CREDIT = 'Natural Earth, <a href="https://www.geonames.org/">GeoNames</a>';

@@ -1,12 +1,20 @@
-import { colour, follow } from "../site/live.js";
+import { colour } from "../site/drawing.js";
+import { subscribe } from "../site/live.js";
+import { zone } from "../site/times.js";
 
 const HEIGHT = 240;
 const LINES = ["accent", "route", "ink", "muted"];
 
 const element = document.getElementById("temperature");
-let plot, shown;
+let plot, shown, shownJson;
 
-follow("chart", (data) => {
+subscribe(() => {
+  const { json } = document.getElementById("chart").dataset;
+  if (json !== shownJson) draw(JSON.parse((shownJson = json)));
+});
+new ResizeObserver(() => plot?.setSize({ width: element.clientWidth, height: HEIGHT })).observe(element);
+
+function draw(data) {
   const devices = (chart) => chart?.series.map((each) => each.device).join();
   const sameDevices = devices(data) === devices(shown);
   shown = data;
@@ -24,19 +32,18 @@ follow("chart", (data) => {
     element.replaceChildren();
     plot = new uPlot(options(), table, element);
   }
-});
-new ResizeObserver(() => plot?.setSize({ width: element.clientWidth, height: HEIGHT })).observe(element);
+}
 
 function options() {
   const axis = { stroke: colour("muted"), grid: { stroke: colour("line"), width: 1 }, ticks: { show: false } };
-  const clock = (parts) => new Intl.DateTimeFormat("en-GB", { timeZone: shown.zone, timeStyle: "short", ...parts });
+  const clock = (parts) => new Intl.DateTimeFormat("en-GB", { timeZone: zone, timeStyle: "short", ...parts });
   const [time, dateAndTime] = [clock(), clock({ dateStyle: "medium" })];
-  const day = new Intl.DateTimeFormat("en-GB", { timeZone: shown.zone, day: "numeric", month: "short" });
+  const day = new Intl.DateTimeFormat("en-GB", { timeZone: zone, day: "numeric", month: "short" });
   const tick = (at) => (time.format(at * 1000) === "00:00" ? day : time).format(at * 1000);
   return {
     width: element.clientWidth,
     height: HEIGHT,
-    tzDate: (at) => uPlot.tzDate(new Date(at * 1000), shown.zone),
+    tzDate: (at) => uPlot.tzDate(new Date(at * 1000), zone),
     scales: {
       x: { range: (_, min, max) => (max > min ? [min, max] : [min - 900, max + 900]) },
       y: { range: (_, min, max) => [Math.min(min, shown.band[0]) - 1, Math.max(max, shown.band[1]) + 1.5] },
@@ -46,7 +53,7 @@ function options() {
       { ...axis, values: (_, ticks) => ticks.map((value) => `${value} °C`) },
     ],
     series: [
-      { label: `Time (${shown.zone})`, value: (_, at) => (at == null ? "—" : dateAndTime.format(at * 1000)) },
+      { label: `Time (${zone})`, value: (_, at) => (at == null ? "—" : dateAndTime.format(at * 1000)) },
       ...shown.series.map((each, index) => ({
         label: each.device,
         stroke: colour(LINES[index % LINES.length]),

@@ -41,6 +41,7 @@ class Command(BaseCommand):
                 access_log=False,
                 server_header=False,
                 ws_max_size=4096,
+                ws_per_message_deflate=False,  # It would compress one update again for every viewer.
                 timeout_graceful_shutdown=5,
             )
         elif name == "beat":

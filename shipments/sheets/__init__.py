@@ -1,0 +1,1 @@
+"""Stores and shipments to and from CSV and xlsx."""

@@ -1,0 +1,119 @@
+import io
+
+import openpyxl
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from audit.models import Entry
+from shipments.loggers.log import Unreadable
+from shipments.models import Device, Shipment, Warehouse
+from shipments.sheets import importing
+from shipments.sheets.kinds import Shipments, Stores
+from tests.cold_chain import add_store
+
+pytestmark = pytest.mark.django_db
+STORES = "code,name,lat,lng,min_temp_c,max_temp_c,capacity_units\nA,Süd,17.5,-74.25,2,8,12000\n"
+LOADS = "code,product,units,from,to,devices,departed\n"
+
+
+def load(sheet, content):
+    return importing.run(
+        sheet, content if isinstance(content, bytes) else content.encode(), commit=True, actor="tester"
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        STORES.encode("utf-16"),
+        STORES.replace(",", "\t").encode("cp1252"),
+        "Our stores;;\r\n\r\nCODE;Name;Latitude;Longitude;Min Temp C;Max temp (°C);Capacity;Active\r\n"
+        ";;;\r\nA; Süd ;17,5;-74,25;2 °C;8,0;12.000;Yes\r\n\r\n",
+        STORES.replace("12000", '"12,000"'),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
+    assert load(Stores(), content).errors == []
+    assert list(Warehouse.objects.values_list("name", "lat", "lng", "max_temp_c", "capacity_units", "active")) == [
+        ("Süd", 17.5, -74.25, 8, 12000, True)
+    ]
+
+
+def test_a_failed_import_names_each_bad_row_and_changes_nothing():
+    result = load(Stores(), f"Title\n{STORES}\nB,b,95,0,2,8,1\nC,c,1,1,8,2,1\nA,a,1,1,2,8,1\nD,d,1,1,36F,46F,1")
+
+    assert [(line.number, line.notes[0][:10]) for line in result.errors[:3]] == [
+        (5, "lat: Ensur"),
+        (6, "The lowest"),
+        (7, "Row 3 has "),
+    ]
+    assert "Give it in °C." in result.errors[3].notes[0]
+    assert not Warehouse.objects.exists()
+    assert not Entry.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [("a,b\n1,2", "names the columns"), (STORES + "B,x,y,1,1,2,8,5", "Row 3 has more")]
+)
+def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
+    with pytest.raises(Unreadable, match=cause):
+        load(Stores(), content)
+
+
+def test_a_known_store_changes_only_in_the_files_columns():
+    add_store("A", notes="Keep me", active=False)
+
+    assert load(Stores(), "code,capacity\nA,5").lines[0].notes == ["capacity_units: 1000 → 5"]
+    assert Warehouse.objects.values_list("notes", "active").get() == ("Keep me", False)
+
+
+@pytest.mark.parametrize(
+    "departed", ["2026-11-03 09:30", "3 Nov 2026 9:30 AM", "2026-11-03T04:00Z", "Nov 3 2026 09:30 GMT+5:30"]
+)
+def test_a_shipment_is_planned_as_on_its_form(vaccine, departed):
+    with timezone.override("Asia/Kolkata"):
+        assert load(Shipments(), f"{LOADS}V-1,VACCINE-2-8,10,Pune,Bengaluru,T1 T2,{departed}").errors == []
+
+    shipment = Shipment.objects.get()
+    assert (shipment.journey, shipment.serials, f"{shipment.departed_at:%m-%d %H:%M}") == (
+        "in_transit",
+        ["T1", "T2"],
+        "11-03 04:00",
+    )
+
+
+@pytest.mark.parametrize(
+    ("departed", "cause"),
+    [("03/11/2026 09:30", "day first"), ("09:30", "whole date"), ("2026-11-03 09:30 IST", "offset")],
+)
+def test_a_departure_is_never_guessed(vaccine, departed, cause):
+    good = "V-0,vaccine-2-8,10,Pune,Bengaluru,T0,\n"
+
+    assert (
+        cause in load(Shipments(), f"{LOADS}{good}V-1,vaccine-2-8,10,Pune,Bengaluru,T1,{departed}").errors[0].notes[0]
+    )
+    assert not Device.objects.exists()
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(("model", "sheet"), [("warehouse", Stores()), ("shipment", Shipments())])
+def test_an_export_imports_again_unchanged(client, staff, shipment, model, sheet, kind):
+    hours = {"opens_at": "08:00", "closes_at": "17:30", "time_zone": "Asia/Kolkata"}
+    add_store("A", lat=-1.5, name="=1+1", contact="+919812345678", notes="One,\ntwo", handling_fee=1234.5, **hours)
+    client.force_login(staff("viewer"))
+    content = client.get(f"/admin/shipments/{model}/export.{kind}").getvalue()
+
+    assert [(line.outcome, line.notes) for line in load(sheet, content).lines] == [("unchanged", [])]
+    if (model, kind) == ("warehouse", "xlsx"):
+        assert openpyxl.load_workbook(io.BytesIO(content)).active["B2"].data_type == "s"
+
+
+def test_the_admin_previews_and_imports_only_on_confirmation(client, staff):
+    client.force_login(staff("dispatcher"))
+    preview = client.post("/admin/shipments/warehouse/import/", {"file": SimpleUploadedFile("s.csv", STORES.encode())})
+    assert "1 new" in preview.text
+    assert not Warehouse.objects.exists()
+
+    client.post("/admin/shipments/warehouse/import/", {"previewed": preview.context["content"]})
+    assert Entry.objects.get(action="warehouse.added").actor == "dispatcher"
