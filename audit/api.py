@@ -48,7 +48,7 @@ class EntryViewSet(mixins.ListModelMixin, viewsets.GenericViewSet):
 
 
 class KeyHolderSerializer(serializers.ModelSerializer):
-    key = serializers.CharField(read_only=True, required=False, help_text="Only in the answer that makes it.")
+    key = serializers.CharField(read_only=True, allow_null=True, help_text="Null, except in the answer that makes it.")
 
     def create(self, validated_data: dict[str, Any]) -> Any:
         model: Any = self.Meta.model

@@ -53,6 +53,7 @@ def test_an_administrator_is_led_to_a_first_reading_and_invites_someone(product,
     page.get_by_role("link", name="Create a shipment").click()
     page.get_by_label("From").press_sequentially("Mumb")
     expect(page.locator("#places option").first).to_have_attribute("value", re.compile(r"^Mumbai \("))
+    page.get_by_label("Product").select_option("Vaccine, 2 to 8 °C (example)")
     fill(page, Code="V-1", Units="100", From="Mumbai", To="London", Devices="T-1")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Several places are called that")).to_be_visible()

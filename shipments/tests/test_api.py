@@ -39,7 +39,7 @@ def test_a_bad_shipment_is_refused_by_field_and_leaves_nothing(api, change):
     add_shipment("TAKEN")
     answer = api.post("/api/v1/shipments/", shipment_body("NEW", departed_at=minutes_ago(1).isoformat()) | change)
 
-    assert (answer.status_code, list(answer.json())) == (400, list(change))
+    assert (answer.status_code, list({name.split(".")[0] for name in answer.data["fields"]})) == (400, list(change))
     assert (Shipment.objects.count(), Device.objects.count()) == (1, 1)
 
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from audit.pages import chain_context, explaining, listing, page_of, showing_errors, submitted
 from shipments import forms, journeys, panels
 from shipments.filters import ShipmentFilter
-from shipments.models import Product, Reading, Shipment
+from shipments.models import Reading, Shipment
 from shipments.views.access import can_change, can_view, needs
 
 
@@ -40,8 +40,7 @@ def readings(request: HttpRequest, code: str) -> HttpResponse:
 
 @needs("shipments.add_shipment")
 def new_shipment(request: HttpRequest) -> HttpResponse:
-    products = Product.objects.all()[:2]
-    form = forms.ShipmentForm(request.POST or None, initial={"product": products[0] if len(products) == 1 else None})
+    form = forms.ShipmentForm(request.POST or None)
     if form.is_valid():
         serials, departed_at = (
             form.cleaned_data["devices"],
