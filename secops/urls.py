@@ -3,7 +3,6 @@ from rest_framework.routers import SimpleRouter
 
 from secops import views
 from secops.api import views as api
-from secops.api.intake import IntakeView
 
 security = [
     path("", views.desk, name="security"),
@@ -34,4 +33,3 @@ router.register("alerts", api.AlertViewSet)
 router.register("investigations", api.InvestigationViewSet, basename="investigation")
 router.register("containments", api.ContainmentViewSet, basename="containment")
 router.register("remediation", api.RemediationViewSet, basename="remediation")
-api_urls = [path("alerts/intake/", IntakeView.as_view(), name="intake"), *router.urls]

@@ -46,6 +46,7 @@ class Config(BaseSettings):
     time_zone: ZoneInfo = ZoneInfo("UTC")
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
     max_body_bytes: PositiveInt = 5_000_000
+    requests_per_minute: PositiveInt = 10_000
     public_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     remind_minutes: PositiveInt = 60
     tile_url: str = ""

@@ -5,7 +5,8 @@ import sys
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 
-from sentinel_site.api.errors import NOT_STORED, answer
+from audit.machines import UNAVAILABLE
+from sentinel_site.api.errors import answer
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -23,5 +24,5 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if isinstance(sys.exception(), OperationalError):
-        return answer(request, 503, "The database is unavailable", NOT_STORED)
+        return answer(request, 503, "The database is unavailable", UNAVAILABLE)
     return answer(request, 500, "Something went wrong", "The error has been logged.")

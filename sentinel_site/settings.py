@@ -212,5 +212,9 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "POSTPROCESSING_HOOKS": ["shipments.telemetry.openapi.describe_route", "sentinel_site.api.errors.describe"],
+    "POSTPROCESSING_HOOKS": [
+        "shipments.telemetry.openapi.describe_route",
+        "secops.intake.endpoint.describe_route",
+        "sentinel_site.api.errors.describe",
+    ],
 }

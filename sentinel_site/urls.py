@@ -26,7 +26,7 @@ api = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     *accounts.api_urls,
     *shipments.urls.router.urls,
-    *secops.urls.api_urls,
+    *secops.urls.router.urls,
     *router.urls,
     *agents.urls.router.urls,
 ]

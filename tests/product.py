@@ -31,8 +31,9 @@ def free_port():
 
 
 class Product:
-    def __init__(self, **settings):
-        self.home, self.port, self.launcher = Path(tempfile.mkdtemp(prefix="sentinel-e2e-")), free_port(), None
+    def __init__(self, home=None, **settings):
+        self.home, self.keeps_home = home or Path(tempfile.mkdtemp(prefix="sentinel-e2e-")), bool(home)
+        self.port, self.launcher = free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = os.environ | {"SENTINEL_HOME": str(self.home), "DJANGO_SUPERUSER_PASSWORD": PASSWORD} | settings
         self.env.pop("DJANGO_SETTINGS_MODULE", None)
@@ -46,15 +47,16 @@ class Product:
             self.stop()
         print(self.output, file=sys.stderr)
         self.http.close()
-        shutil.rmtree(self.home)
+        if not self.keeps_home:
+            shutil.rmtree(self.home)
 
     @property
     def output(self):
         return (self.home / "output").read_text() if self.launcher else ""
 
-    def run(self, *words):
+    def run(self, *words, seconds=300):
         command = [sys.executable, "-m", "sentinel_site", *words]
-        return subprocess.run(command, env=self.env, cwd=self.home, capture_output=True, text=True, timeout=300)
+        return subprocess.run(command, env=self.env, cwd=self.home, capture_output=True, text=True, timeout=seconds)
 
     def start(self, verb="up"):
         command = [sys.executable, "-m", "sentinel_site", verb, "--port", str(self.port)]

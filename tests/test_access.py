@@ -14,6 +14,7 @@ from django.utils.regex_helper import normalize
 from audit.models import Entry
 from sentinel_site.accounts.roles import ROLES
 from sentinel_site.live.consumers import socket_urls
+from tests.front_door import call
 from tests.sockets import CLOSED_OUT, bearer, cookie, listening
 
 ADMIN = {"administrator"}
@@ -27,7 +28,6 @@ RULES = [
     ("health api:schema", ANYONE, None),
     ("login forgotten_password password_reset_confirm handover_link", ANYONE, ANYONE),
     ("api:token api:refresh api:revoke", None, ANYONE),
-    ("api:intake", None, NOBODY),  # Only a source's key opens it.
     ("logout api:password", None, STAFF),
     ("account change_password api:me", STAFF, STAFF),
     ("staff", ADMIN, None),
@@ -191,3 +191,17 @@ def test_neither_half_sees_the_other_on_the_routes_that_they_share(everything, c
     assert [role for role in SECURITY - ADMIN if cargo.search(seen_by(role))] == []
     assert Entry.objects.filter(subject__startswith="user:").exists()
     assert "user:" not in seen_by("viewer") + seen_by("analyst")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_routes_that_django_does_not_serve_admit_no_role(client, staff):
+    in_django = {
+        "/" + template % dict.fromkeys(names, "") for _, (template, names) in routes(get_resolver().url_patterns)
+    }
+    documented = client.get("/api/v1/schema/?format=json").json()["paths"]
+    for_machines = [path for path in documented if re.sub(r"{\w+}", "", path) not in in_django]
+    tokens = [None, *(bearer(staff(role))[1].decode().split()[1] for role in ROLES)]
+
+    assert len(for_machines) == 6
+    for path in for_machines:
+        assert {call(path.format(token="stl_x").removeprefix("/api/v1/"), key=each)[0] for each in tokens} == {401}

@@ -58,12 +58,6 @@ class AlertDetailSerializer(AlertSerializer):
         exclude = ["delivery", "episode", "seen"]
 
 
-class IntakeReceiptSerializer(serializers.Serializer):
-    created = serializers.IntegerField()
-    repeated = serializers.IntegerField()
-    problems = serializers.ListField(child=serializers.CharField())
-
-
 class ClosingSerializer(serializers.Serializer):
     verdict = serializers.ChoiceField(Verdict.choices)
     note = serializers.CharField(max_length=2000, allow_blank=True, default="")

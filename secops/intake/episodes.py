@@ -3,8 +3,9 @@
 import hashlib
 import uuid
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import msgspec
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from audit import log
-from audit.canonical import canonical_json
+from audit.canonical import canonical_json, storable
 from secops import investigations
 from secops.entities import distinct
 from secops.intake import payload
@@ -26,45 +27,66 @@ EVENTS_REMEMBERED = 500
 MOST_EVENTS_COUNTED = 10**9
 
 
-@dataclass
-class Receipt:
-    created: int
-    repeated: int
-    problems: list[str]
+class Receipt(msgspec.Struct):
+    created: int = 0
+    repeated: int = 0
+    problems: list[str] = []
+
+
+class Arrival(NamedTuple):
+    delivery: Delivery
+    signal: Signal
+    receipt: Receipt
 
 
 def receive(source: AlertSource, body: bytes) -> Receipt:
-    signals, problems = payload.read(body, source.format)
+    return receive_all([(source, body)])[0]
+
+
+def receive_all(posted: Sequence[tuple[AlertSource, bytes]]) -> list[Receipt]:
+    """Store several requests in one transaction, as if one after the other."""
+    deliveries, arrivals, receipts = [], [], []
+    for source, body in posted:
+        signals, problems = payload.read(body, source.format)
+        deliveries.append(Delivery(source=source, body=body, problem=redact("\n".join(problems))))
+        receipts.append(Receipt(problems=list(map(storable, problems))))
+        arrivals += [Arrival(deliveries[-1], signal, receipts[-1]) for signal in signals]
     with transaction.atomic():
-        AlertSource.objects.select_for_update(no_key=True).get(pk=source.pk)  # One delivery at a time.
-        delivery = source.deliveries.create(body=body, problem=redact("\n".join(problems)))
-        created = _store(delivery, signals)
-        if severities := {alert.severity for alert in created if alert.awaits_triage}:
+        # One transaction at a time for each source, or two could each begin the same episode.
+        sources = AlertSource.objects.filter(pk__in={source.pk for source, _ in posted}).order_by("pk")
+        list(sources.select_for_update(no_key=True).values_list("pk"))
+        Delivery.objects.bulk_create(deliveries)
+        if severities := {alert.severity for alert in _store(arrivals) if alert.awaits_triage}:
             investigations.start_unasked(severities)
-    return Receipt(len(created), len(signals) - len(created), problems)
+    return receipts
 
 
-def _store(delivery: Delivery, signals: list[Signal]) -> list[Alert]:
-    keys = [_episode_key(delivery.source, signal) for signal in signals]
-    times = [signal.at or delivery.received_at for signal in signals]
-    episodes = _candidates(keys, signals, since=min(times, default=delivery.received_at) - QUIET_FOR)
+def _store(arrivals: list[Arrival]) -> list[Alert]:
+    keys = [_episode_key(each.delivery.source, each.signal) for each in arrivals]
+    times = [each.signal.at or each.delivery.received_at for each in arrivals]
+    episodes = _candidates(
+        keys, [each.signal for each in arrivals], since=min(times, default=timezone.now()) - QUIET_FOR
+    )
     created: list[Alert] = []
     repeated: dict[int, Alert] = {}
-    for signal, key, at in zip(signals, keys, times, strict=True):
+    for (delivery, signal, receipt), key, at in zip(arrivals, keys, times, strict=True):
         if alert := next((each for each in reversed(episodes[key]) if _continues(each, signal, at)), None):
+            alert.source = delivery.source
             _repeat(alert, signal, at)
+            receipt.repeated += 1
             if alert.pk:
                 repeated[alert.pk] = alert
         else:
             created.append(_new_alert(delivery, signal, key, at))
             episodes[key].append(created[-1])
+            receipt.created += 1
 
     Alert.objects.bulk_create(created, batch_size=500)
     log.begin_chains(
         (
             alert,
             "alert.received",
-            f"Received from {delivery.source}: {alert.title}",
+            f"Received from {alert.source}: {alert.title}",
             {"entities": alert.entities, "status": alert.status},
         )
         for alert in created

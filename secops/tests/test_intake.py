@@ -2,6 +2,7 @@ import hashlib
 import hmac
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import call_command
@@ -10,9 +11,10 @@ from django.utils import timezone
 from agents.models import Run
 from audit import log
 from secops import investigations
-from secops.intake import episodes
+from secops.intake import endpoint, episodes
 from secops.models import Alert, Delivery
 from secops.tests.desk import add_source, brute_force, receive
+from tests.front_door import call
 from tests.racing import race
 from tests.workers import work
 
@@ -34,11 +36,10 @@ def states():
 
 
 @pytest.fixture
-def post(client):
+def post(transactional_db):
     def send(source, body, **headers):
-        body = body if isinstance(body, bytes) else json.dumps(body).encode()
-        headers = {"Authorization": f"Bearer {source.key}", "Accept": "text/plain", **headers}
-        return client.generic("POST", "/api/v1/alerts/intake/", body, content_type="", headers=headers)
+        status, content = call("alerts/intake/", body, key=source.key, headers={"Accept": "text/plain", **headers})
+        return SimpleNamespace(status_code=status, json=lambda: content)
 
     return send
 
@@ -55,6 +56,7 @@ def test_a_source_posts_with_its_own_key_and_the_raw_payload_is_kept(api, post):
     assert Run.objects.count() == 1
 
     api.post(f"/api/v1/alert-sources/{made['id']}/revoke/")
+    endpoint.keys._trusted.clear()  # As a second's wait would.
     assert post(source, brute_force()).status_code == 401
 
 
@@ -187,3 +189,17 @@ def test_the_same_payload_from_racing_senders_is_one_alert():
     race(*[lambda: episodes.receive(source, json.dumps(brute_force()).encode())] * 6)
 
     assert (Alert.objects.count(), Delivery.objects.count()) == (1, 6)
+
+
+def test_requests_that_share_a_transaction_are_answered_as_if_one_after_the_other():
+    edge, core = add_source("crowdsec"), add_source("crowdsec", name="core")
+    body = json.dumps(brute_force()).encode()
+    receipts = episodes.receive_all([(edge, body), (edge, b"<xml>"), (core, body), (edge, body)])
+
+    assert [(each.created, each.repeated, len(each.problems)) for each in receipts] == [
+        (1, 0, 0),
+        (0, 0, 1),
+        (1, 0, 0),
+        (0, 1, 0),
+    ]
+    assert [(alert.source, alert.delivery.source) for alert in Alert.objects.all()] == [(edge, edge), (core, core)]

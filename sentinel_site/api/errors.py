@@ -13,6 +13,7 @@ from rest_framework.serializers import as_serializer_error
 from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
+from audit.machines import UNAVAILABLE
 from audit.refusals import Refused
 
 SCHEMA = {
@@ -38,14 +39,13 @@ MEANINGS = {
     "429": "Too many requests or wrong passwords.",
     "503": "Nothing was acknowledged; send it again.",
 }
-NOT_STORED = "The database cannot be reached or written to. Nothing was acknowledged, so try again shortly."
 
 
 def in_one_shape(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refused):
         return Response({"detail": str(error)}, status.HTTP_409_CONFLICT)
     if isinstance(error, OperationalError):
-        return Response({"detail": NOT_STORED}, status.HTTP_503_SERVICE_UNAVAILABLE, headers={"Retry-After": "2"})
+        return Response({"detail": UNAVAILABLE}, status.HTTP_503_SERVICE_UNAVAILABLE, headers={"Retry-After": "2"})
     if isinstance(error, ModelValidationError | exceptions.ValidationError):
         fields = dict(_by_path(as_serializer_error(error)))
         detail = " ".join(f"{path}: {texts[0]}" if path else texts[0] for path, texts in list(fields.items())[:10])

@@ -1,4 +1,4 @@
-"""Who is at the other end of a socket."""
+"""Who is at the other end of a socket or an upload, before Django has seen the request."""
 
 from importlib import import_module
 from types import SimpleNamespace
@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import auth
+from django.http import parse_cookie
 from rest_framework.exceptions import AuthenticationFailed
 
 from sentinel_site.accounts.tokens import RevocableJWTAuthentication
@@ -19,11 +20,12 @@ def identify(scope: Any) -> Any:
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     origin = headers.get("origin")
     is_own = origin is None or origin.partition("://")[2] == headers.get("host")
-    if token := _token(headers, scope["subprotocols"]):
+    if token := _token(headers, scope.get("subprotocols", [])):
         return _holder_of(token) if is_own or origin in settings.CORS_ALLOWED_ORIGINS else None
     if not is_own:
         return None
-    session = import_module(settings.SESSION_ENGINE).SessionStore(scope["cookies"].get(settings.SESSION_COOKIE_NAME))
+    cookies = parse_cookie(headers.get("cookie", ""))
+    session = import_module(settings.SESSION_ENGINE).SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
     user = auth.get_user(SimpleNamespace(session=session))  # type: ignore[arg-type]
     return user if user.is_authenticated else None
 

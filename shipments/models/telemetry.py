@@ -2,6 +2,7 @@
 
 import math
 from datetime import timedelta
+from functools import cached_property
 from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
@@ -28,6 +29,10 @@ class IngestKey(KeyHolder):
     class Meta:
         ordering = ["id"]
         default_permissions = ["add", "change", "view"]
+
+    @cached_property
+    def only_devices(self) -> frozenset[str]:
+        return frozenset(self.serials)
 
 
 class Device(models.Model):

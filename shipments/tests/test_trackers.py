@@ -1,14 +1,10 @@
-import json
 from urllib.parse import urlencode
 
 import pytest
-from asgiref.sync import async_to_sync
-from channels.testing import HttpCommunicator
-from django.db import connection
 
-from sentinel_site import routing
 from shipments.models import Device, IngestKey, Reading
 from tests.cold_chain import add_shipment
+from tests.front_door import call
 from tests.payloads import minutes_ago
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -18,8 +14,7 @@ SERIAL = "70B3D57ED005A1B2"
 @pytest.fixture
 def at(vaccine):
     add_shipment(devices=[SERIAL, "OTHER"])
-    yield minutes_ago(3)
-    routing.telemetry._database.submit(lambda: connection.close()).result()
+    return minutes_ago(3)
 
 
 @pytest.fixture
@@ -28,14 +23,7 @@ def key(at):
 
 
 def send(path, content=None, key=None, method="POST"):
-    body = content if isinstance(content, bytes) else json.dumps(content).encode()
-    headers = [(b"authorization", f"Bearer {key}".encode())] if key else []
-
-    async def call():
-        return await HttpCommunicator(routing.application, method, f"/api/v1/{path}", body, headers).get_response(10)
-
-    answer = async_to_sync(call)()
-    return answer["status"], json.loads(answer["body"])
+    return call(path, content, key=key, method=method)
 
 
 def stored():

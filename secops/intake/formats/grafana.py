@@ -1,6 +1,6 @@
 import hashlib
 import hmac
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from secops import severity
@@ -29,8 +29,8 @@ def parse(webhook: dict[str, Any]) -> Iterator[Signal]:
     )
 
 
-def is_signed(body: bytes, headers: Mapping[str, str], secret: str) -> bool:
-    if timestamp := headers.get(TIMESTAMP_HEADER):
+def is_signed(body: bytes, header: Callable[[str], str], secret: str) -> bool:
+    if timestamp := header(TIMESTAMP_HEADER):
         body = timestamp.encode() + b":" + body
     expected = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
-    return hmac.compare_digest(expected.encode(), headers.get(SIGNATURE_HEADER, "").lower().encode())
+    return hmac.compare_digest(expected.encode(), header(SIGNATURE_HEADER).lower().encode())

@@ -1,0 +1,127 @@
+"""What the routes for machines share. They are served ahead of Django's handler, because they are the hot ones."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from cachetools import TTLCache
+from django.db import InterfaceError, OperationalError, connection
+
+from audit.keys import KeyHolder
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+Holder = TypeVar("Holder", bound=KeyHolder)
+
+KEY_TRUSTED_SECONDS = 1
+KEY_REMEMBERED_SECONDS = 24 * 3600
+DATABASE_IS_DOWN = (OperationalError, InterfaceError)
+UNAVAILABLE = "The database is down, full or busy. Nothing was acknowledged, so try again shortly."
+
+
+class Call(NamedTuple):
+    method: str
+    headers: Mapping[bytes, bytes]
+    query: str
+    body: bytes
+    over_rate: bool = False
+    """Its address has sent too many requests that no key vouched for."""
+
+    def header(self, name: str) -> str:
+        return self.headers.get(name.lower().encode(), b"").decode("latin-1")
+
+
+class Reply(NamedTuple):
+    status: int
+    content: Any
+    headers: Sequence[tuple[bytes, bytes]] = ()
+
+
+NOT_STORED = Reply(503, {"detail": UNAVAILABLE}, [(b"retry-after", b"2")])
+ONLY_POST = Reply(405, {"detail": "Only POST is allowed."}, [(b"allow", b"POST")])
+
+
+def unauthorised(detail: str) -> Reply:
+    return Reply(401, {"detail": detail}, [(b"www-authenticate", b"Bearer")])
+
+
+class DatabaseThread:
+    """A thread that keeps its connection, which spares each call a trip to the pool."""
+
+    def __init__(self, name: str) -> None:
+        self._thread = ThreadPoolExecutor(1, name)
+
+    async def __call__(self, function: Callable[[Any], T], argument: Any) -> T:
+        def call() -> T:
+            try:
+                return function(argument)
+            except DATABASE_IS_DOWN:
+                connection.close()  # It may have died while idle.
+                return function(argument)
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, call)
+
+    def disconnect(self) -> None:
+        self._thread.submit(lambda: connection.close()).result()
+
+
+look_up = DatabaseThread("lookups")
+
+
+class Keys(Generic[Holder]):
+    def __init__(self, model: type[Holder]) -> None:
+        self.model = model
+        self._trusted: TTLCache[str, Holder] = TTLCache(100_000, KEY_TRUSTED_SECONDS)
+        self._seen: TTLCache[str, bool] = TTLCache(100_000, KEY_REMEMBERED_SECONDS)
+
+    async def holder(self, authorization: str, *, over_rate: bool) -> Holder | None:
+        """An address that has been guessing costs no more queries, yet a key that has worked goes on working."""
+        holder = self._trusted.get(authorization)
+        if holder is None and (not over_rate or authorization in self._seen):  # noqa: SIM102
+            if holder := await look_up(self.model.presenting, authorization):
+                self._trusted[authorization], self._seen[authorization] = holder, True
+        return holder
+
+
+class GroupCommit(Generic[T]):
+    """The requests that arrive during one transaction share the next. Each is answered only after its commit."""
+
+    def __init__(self, name: str, write: Callable[[list[T]], list[Reply]], *, most_waiting: int) -> None:
+        self.name, self.write, self.most_waiting = name, write, most_waiting
+        self.database = DatabaseThread(name)
+        self._waiting: list[tuple[T, asyncio.Future[Reply]]] = []
+        self._waiting_size = 0
+        self._writer: asyncio.Task[None] | None = None
+
+    @property
+    def is_full(self) -> bool:
+        return self._waiting_size > self.most_waiting
+
+    def submit(self, work: T, *, size: int) -> asyncio.Future[Reply]:
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((work, reply))
+        self._waiting_size += size
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_waiting())
+        return reply
+
+    async def _write_waiting(self) -> None:
+        while self._waiting:
+            group, self._waiting, self._waiting_size = self._waiting, [], 0
+            for (_, future), reply in zip(group, await self._write([work for work, _ in group]), strict=True):
+                if not future.cancelled():
+                    future.set_result(reply)
+
+    async def _write(self, group: list[T]) -> list[Reply]:
+        try:
+            return await self.database(self.write, group)
+        except DATABASE_IS_DOWN as error:
+            logger.error("The %s were not stored: %s", self.name, error)
+            return [NOT_STORED] * len(group)
+        except Exception:
+            if len(group) > 1:  # One sender's trouble must not fail the others.
+                return [reply for work in group for reply in await self._write([work])]
+            logger.exception("The %s were not stored", self.name)
+            return [Reply(500, {"detail": f"The {self.name} could not be stored."})]

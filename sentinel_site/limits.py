@@ -1,0 +1,92 @@
+"""Limits on the rate of requests, the size of a body, and the memory that all bodies take. Each is for one process."""
+
+import asyncio
+import re
+import time
+from collections import Counter
+from functools import lru_cache
+from typing import Any, Self
+
+from channels.db import database_sync_to_async
+from django.conf import settings
+
+from audit.machines import Reply
+from sentinel_site.live import callers
+from shipments.loggers import reader
+
+UPLOADS = re.compile(r"(/api/v1)?/shipments/[^/]+/files/")
+UPLOAD_BYTES = reader.MOST_BYTES + 100_000  # With room for the form around the file.
+ALL_BODIES_BYTES = 256_000_000
+SMALL_BODY_BYTES = 200_000  # Always admitted, so that large ones cannot crowd out a tracker or a login.
+STALLED_SECONDS = 30
+
+
+class Exceeded(Exception):
+    def __init__(self, status: int, detail: str, *, retry_after: int | None = None) -> None:
+        self.reply = Reply(status, {"detail": detail}, [(b"retry-after", b"%d" % retry_after)] if retry_after else [])
+
+
+@lru_cache(maxsize=1)
+def _requests_in(minute: int) -> Counter[str]:
+    return Counter()
+
+
+def _address(scope: Any) -> str:
+    return str(scope["client"][0]) if scope.get("client") else ""
+
+
+def is_over_rate(scope: Any) -> bool:
+    return bool(_requests_in(int(time.time() // 60))[_address(scope)] >= settings.ENV.requests_per_minute)
+
+
+def count_request(scope: Any) -> None:
+    if is_over_rate(scope):
+        detail = f"This address has made {settings.ENV.requests_per_minute:,} requests this minute."
+        raise Exceeded(429, detail, retry_after=60 - int(time.time() % 60))
+    _requests_in(int(time.time() // 60))[_address(scope)] += 1
+
+
+class Body:
+    """A request's body, which counts against the memory for all of them until it has been answered."""
+
+    held_by_all = 0
+
+    def __init__(self, scope: Any, headers: dict[bytes, bytes]) -> None:
+        self.scope, self.announced, self.held = scope, int(headers.get(b"content-length", 0)), 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        Body.held_by_all -= self.held
+
+    async def read(self, receive: Any) -> bytes:
+        limit = settings.ENV.max_body_bytes
+        if UPLOADS.fullmatch(self.scope["path"]) and self.scope["method"] == "POST":
+            limit = await self._upload_limit()
+        chunks, is_whole = [], False
+        while not is_whole and max(self.announced, self.held) <= limit:
+            message = await self._next(receive)
+            chunks.append(message.get("body", b""))
+            self.held, Body.held_by_all = self.held + len(chunks[-1]), Body.held_by_all + len(chunks[-1])
+            if self.held > SMALL_BODY_BYTES and Body.held_by_all > ALL_BODIES_BYTES:
+                raise Exceeded(503, "Too many large requests are under way. Send it again shortly.", retry_after=5)
+            is_whole = not message.get("more_body")
+        if max(self.announced, self.held) > limit:
+            raise Exceeded(413, f"The body is larger than {limit:,} bytes.")
+        return b"".join(chunks)
+
+    async def _upload_limit(self) -> int:
+        user = await database_sync_to_async(callers.identify)(self.scope)
+        return int(UPLOAD_BYTES if user else settings.ENV.max_body_bytes)
+
+    async def _next(self, receive: Any) -> Any:
+        try:
+            # A timer would cost a small request more than reading it does.
+            is_small = 0 < self.announced <= SMALL_BODY_BYTES
+            message = await (receive() if is_small else asyncio.wait_for(receive(), STALLED_SECONDS))
+        except TimeoutError:
+            raise Exceeded(408, f"No more of the body came for {STALLED_SECONDS} seconds.") from None
+        if message["type"] == "http.disconnect":
+            raise ConnectionError
+        return message

@@ -1,0 +1,25 @@
+"""Calls the web process's ASGI application inside the test process."""
+
+import json
+
+from asgiref.sync import async_to_sync
+from channels.testing import HttpCommunicator
+
+from audit import machines
+from secops.intake import endpoint as alerts
+from sentinel_site import routing
+from shipments.telemetry import endpoint as telemetry
+
+
+def call(path, content=None, *, key=None, method="POST", headers=None):
+    body = content if isinstance(content, bytes) else json.dumps(content).encode()
+    headers = {"Host": "localhost"} | ({"Authorization": f"Bearer {key}"} if key else {}) | (headers or {})
+    pairs = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
+
+    async def exchange():
+        return await HttpCommunicator(routing.application, method, f"/api/v1/{path}", body, pairs).get_response(30)
+
+    answer = async_to_sync(exchange)()
+    for thread in (machines.look_up, telemetry.commits.database, alerts.commits.database):
+        thread.disconnect()  # Or the test database could not be dropped.
+    return answer["status"], json.loads(answer["body"])
