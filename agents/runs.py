@@ -1,6 +1,7 @@
 """A run's state changes. A run is a row with a due time; Celery is only ever nudged."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from typing import Any
 
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 5
 NUDGE_AGAIN_AFTER = timedelta(seconds=10)
+
+_sender = ThreadPoolExecutor(1, "nudges")
 
 
 def runs_about(about: models.Model) -> models.QuerySet[Run]:
@@ -52,7 +55,8 @@ def nudge(run: Run) -> None:
         except OperationalError as error:
             logger.warning("The broker is down, so %s waits for the sweep: %s", run, error)
 
-    transaction.on_commit(send, robust=True)
+    # Not waited for: a broker that hangs must not hold up ingest.
+    transaction.on_commit(lambda: _sender.submit(send), robust=True)
 
 
 def nudge_overdue() -> None:

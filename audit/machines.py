@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from cachetools import TTLCache
 from django.db import InterfaceError, OperationalError, connection
+from prometheus_client import Counter, Histogram
 
 from audit.keys import KeyHolder
 
@@ -19,6 +20,11 @@ KEY_TRUSTED_SECONDS = 1
 KEY_REMEMBERED_SECONDS = 24 * 3600
 DATABASE_IS_DOWN = (OperationalError, InterfaceError)
 UNAVAILABLE = "The database is down, full or busy. Nothing was acknowledged, so try again shortly."
+
+COMMIT_SECONDS = Histogram("sentinel_commit_seconds", "The time that a group of requests took to store.", ["of"])
+UNSTORED = Counter(
+    "sentinel_unstored_requests", "Requests that were not acknowledged, through Sentinel's fault.", ["of"]
+)
 
 
 class Call(NamedTuple):
@@ -116,12 +122,15 @@ class GroupCommit(Generic[T]):
 
     async def _write(self, group: list[T]) -> list[Reply]:
         try:
-            return await self.database(self.write, group)
+            with COMMIT_SECONDS.labels(self.name).time():
+                return await self.database(self.write, group)
         except DATABASE_IS_DOWN as error:
             logger.error("The %s were not stored: %s", self.name, error)
+            UNSTORED.labels(self.name).inc(len(group))
             return [NOT_STORED] * len(group)
         except Exception:
             if len(group) > 1:  # One sender's trouble must not fail the others.
                 return [reply for work in group for reply in await self._write([work])]
             logger.exception("The %s were not stored", self.name)
+            UNSTORED.labels(self.name).inc()
             return [Reply(500, {"detail": f"The {self.name} could not be stored."})]

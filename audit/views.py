@@ -16,5 +16,7 @@ def entries(request: HttpRequest) -> HttpResponse:
 
 
 def export(request: HttpRequest) -> HttpResponseBase:
-    found = EntryFilter(request.GET, visibility.entries_for(request.user)).qs
-    return exports.download("audit", "csv", exports.ENTRY_FIELDS, exports.entry_rows(found))
+    search = EntryFilter(request.GET, visibility.entries_for(request.user))
+    if not search.is_valid():
+        return entries(request)  # Which says what is wrong.
+    return exports.download("audit", "csv", exports.ENTRY_FIELDS, exports.entry_rows(search.qs))

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tests.product import PASSWORD, Product
+from tests.product import Product
 
 
 def report(name: str, figure: str) -> None:
@@ -27,9 +27,7 @@ def time_ms(call: Callable[[], Any]) -> float:
 
 
 def time_pages(product: Product, paths: list[str]) -> None:
-    http = product.http
-    token = http.get(f"{product.url}/login/").cookies["csrftoken"]
-    http.post(f"{product.url}/login/", data={"username": "boss", "password": PASSWORD, "csrfmiddlewaretoken": token})
+    http = product.start_session().http
     for path in paths:
         times = [time_ms(lambda path=path: http.get(product.url + path).raise_for_status()) for _ in range(21)]
         report(f"GET {path}", spread(times[1:]))

@@ -15,7 +15,7 @@ from sentinel_site.launcher import embedded, preflight, processes
 from sentinel_site.launcher.home import default_folder
 
 NEEDS_NO_DATABASE = {"check", "diffsettings", "findstatic", "graphs", "read_log", "spectacular"}
-MANAGES_THE_SCHEMA = {"makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+TAKES_ANY_SCHEMA = {"backup", "makemigrations", "migrate", "restore", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
                 stack.enter_context(embedded.servers(settings.HOME, settings.ENV))
                 preflight.check_database()
                 stack.callback(preflight.disconnect)
-                if command not in MANAGES_THE_SCHEMA:
+                if command not in TAKES_ANY_SCHEMA:
                     preflight.migrate(upgrade=command in {"up", "demo"})
             execute_from_command_line(["sentinel", *sys.argv[1:]])
     except ImproperlyConfigured as error:

@@ -45,6 +45,8 @@ class Config(BaseSettings):
     mail_from: str = "sentinel@localhost"
     time_zone: ZoneInfo = ZoneInfo("UTC")
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
+    log_format: Literal["plain", "json"] = "plain"
+    metrics_token: str = ""
     max_body_bytes: PositiveInt = 5_000_000
     requests_per_minute: PositiveInt = 10_000
     public_url: str = Field(default="", pattern=r"^(https?://\S+)?$")

@@ -26,6 +26,10 @@ class Exceeded(Exception):
         self.reply = Reply(status, {"detail": detail}, [(b"retry-after", b"%d" % retry_after)] if retry_after else [])
 
 
+def _minute() -> int:
+    return int(time.time() // 60)
+
+
 @lru_cache(maxsize=1)
 def _requests_in(minute: int) -> Counter[str]:
     return Counter()
@@ -36,14 +40,14 @@ def _address(scope: Any) -> str:
 
 
 def is_over_rate(scope: Any) -> bool:
-    return bool(_requests_in(int(time.time() // 60))[_address(scope)] >= settings.ENV.requests_per_minute)
+    return bool(_requests_in(_minute())[_address(scope)] >= settings.ENV.requests_per_minute)
 
 
 def count_request(scope: Any) -> None:
     if is_over_rate(scope):
         detail = f"This address has made {settings.ENV.requests_per_minute:,} requests this minute."
         raise Exceeded(429, detail, retry_after=60 - int(time.time() % 60))
-    _requests_in(int(time.time() // 60))[_address(scope)] += 1
+    _requests_in(_minute())[_address(scope)] += 1
 
 
 class Body:

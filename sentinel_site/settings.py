@@ -24,6 +24,9 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = ENV.https
 SESSION_COOKIE_AGE = 12 * 3600
 if ENV.https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_REDIRECT_EXEMPT = [r"^health/$", r"^metrics$", r"^demo-console/"]  # Asked from inside, past the proxy.
 CORS_ALLOWED_ORIGINS = ENV.cors_origins.replace(",", " ").split()
 CORS_URLS_REGEX = r"^/api/"
 _tile_hosts = [urlsplit(ENV.tile_url).netloc.replace("{s}", "*")] if ENV.tile_url else []
@@ -101,11 +104,17 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"chosen": {"()": f"sentinel_site.logs.{ENV.log_format.capitalize()}Formatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["console"], "level": ENV.log_level},
     # Requests and their URLs are never logged: some trackers can send their key nowhere else.
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"level": "ERROR", "handlers": []},
+        **{
+            name: {"level": "WARNING"}
+            for name in ("anthropic", "groq", "httpcore", "httpx", "httpx2", "uvicorn", "websockets")
+        },
+    },
 }
 
 # Storage
@@ -151,7 +160,7 @@ if REDIS_URL.startswith("rediss://"):
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A message is only a nudge and the sweep repeats it, so a sender never waits for a broker that is down.
 CELERY_TASK_PUBLISH_RETRY = False
-CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1}
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 10}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "housekeeping"
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -166,6 +175,8 @@ CELERY_BEAT_SCHEDULE = {
         "agents.tasks.sweep": 2,
         "secops.tasks.sweep": 2,
         "shipments.tasks.sweep": 2,
+        "shipments.tasks.recount": 1,
+        "sentinel_site.tasks.prune": 600,
         "shipments.tasks.patrol": 10,
         "shipments.tasks.tick_simulator": ENV.sim_tick_seconds,
     }.items()

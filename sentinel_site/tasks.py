@@ -3,15 +3,23 @@ from typing import Any
 
 from celery import current_app, shared_task
 from celery.signals import heartbeat_sent, worker_init
+from django.contrib.sessions.models import Session
+from django.utils import timezone
 from redis import RedisError
 
-from agents import workflows
+from agents import pruning, workflows
 from sentinel_site import health
 
 
 @shared_task
 def note_beat() -> None:
     health.note_alive("beat")
+
+
+@shared_task
+def prune() -> None:
+    pruning.prune_checkpoints()
+    Session.objects.filter(expire_date__lt=timezone.now()).delete()
 
 
 @heartbeat_sent.connect

@@ -9,7 +9,7 @@ import audit.views
 import secops.urls
 import shipments.urls
 from audit.api import EntryViewSet
-from sentinel_site import errors, health, views
+from sentinel_site import errors, health, metrics, views
 from sentinel_site.accounts import urls as accounts
 from sentinel_site.api.dashboard import DashboardViewSet
 from sentinel_site.notifications import views as notifications
@@ -43,5 +43,6 @@ urlpatterns = [
     path("audit/export.csv", audit.views.export, name="audit_export"),
     path("api-reference/", TemplateView.as_view(template_name="api_reference.html"), name="api_docs"),
     path("health/", health.health, name="health"),
+    path("metrics", metrics.metrics, name="metrics"),
     path("admin/", admin.site.urls),
 ]

@@ -109,10 +109,12 @@ def instruct(shipment: Shipment, *, actor: log.Actor, **instructions: Any) -> Sh
     return shipment
 
 
-def call_off(shipment: Shipment, *, reason: str, actor: log.Actor) -> Shipment:
+def call_off(shipment: Shipment, *, reason: str, diversion_id: int | None = None, actor: log.Actor) -> Shipment:
     """The truck goes on to its destination, and the agent leaves it alone for the rest of this incident."""
     with transaction.atomic():
         shipment = journeys.lock_if(shipment, [Journey.REROUTED], "have a diversion called off")
+        if diversion_id not in (None, (current := shipment.diversions.latest("id")).pk):
+            raise Refused(f"That diversion has ended, and the load is now bound for {current.warehouse}. Look again.")
         _back_to_plan(shipment, "called_off", f"The diversion was called off: {reason}", actor)
         shipment.incidents.filter(closed_at=None).update(hands_off=True)
     return shipment

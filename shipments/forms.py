@@ -162,3 +162,11 @@ class AttachForm(forms.Form):
 
 class DetachForm(AttachForm, ReasonForm):
     pass
+
+
+class MomentForm(forms.Form):
+    at = forms.DateTimeField(required=False, label="When")
+
+
+class CallOffForm(ReasonForm):
+    diversion_id = forms.IntegerField()

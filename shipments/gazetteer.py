@@ -11,8 +11,9 @@ from typing import NamedTuple
 import msgspec
 from django.contrib.staticfiles import finders
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
-from shipments.models import Shipment, Warehouse
+from shipments.models import Journey, Shipment, Warehouse
 from shipments.rules.geometry import Point, distance_km
 
 MOST_SUGGESTIONS = 12
@@ -33,7 +34,11 @@ class Place(NamedTuple):
 
 def suggest(text: str) -> list[Place]:
     """Those whose name begins with the text: your own first, then towns by size."""
-    return [*_own(text, "istartswith"), *_towns(text)][:MOST_SUGGESTIONS] if text.strip() else []
+    return (
+        _distinct([*_own(text, "istartswith"), *_towns(text)[:MOST_SUGGESTIONS]])[:MOST_SUGGESTIONS]
+        if text.strip()
+        else []
+    )
 
 
 def find(text: str) -> Place:
@@ -44,9 +49,11 @@ def find(text: str) -> Place:
         if abs(place.lat) > 90 or abs(place.lng) > 180:
             raise ValidationError("A latitude is within ±90, and a longitude within ±180.")
         return place
-    found = _own(text, "iexact") or [town for town in _towns(text) if _folded(town.name) == _folded(text)]
+    found = _distinct([*_own(text, "iexact"), *(town for town in _towns(text) if _folded(town.name) == _folded(text))])
     if not found:
-        raise ValidationError(f"No place is called that. Add its coordinates, as in: {text} (18.52, 73.86)")
+        near = "; ".join(map(str, suggest(text.partition(",")[0])[:3]))
+        advice = f"Did you mean {near}?" if near else f"Add its coordinates, as in: {text} (latitude, longitude)"
+        raise ValidationError(f"No place is called that. {advice}")
     if len(found) > 1:
         options = "; ".join(f"{each}, {each.note}" for each in found[:4])
         raise ValidationError(f"Several places are called that. Give one with its coordinates: {options}.")
@@ -54,19 +61,27 @@ def find(text: str) -> Place:
 
 
 def _own(text: str, lookup: str) -> list[Place]:
-    columns = [
-        (Warehouse, "", "cold store"),
-        (Shipment, "destination_", "used before"),
-        (Shipment, "origin_", "used before"),
+    stores, loads = Warehouse.objects.all(), Shipment.objects.exclude(journey=Journey.CANCELLED)
+    sources: list[tuple[QuerySet, str, str]] = [
+        (stores, "", "cold store"),
+        (loads, "destination_", "used before"),
+        (loads, "origin_", "used before"),
     ]
-    found: list[Place] = []
-    for model, end, note in columns:
-        rows = model._default_manager.filter(simulated=False, **{f"{end}name__{lookup}": text.strip()})
-        for name, lat, lng in rows.order_by().values_list(f"{end}name", f"{end}lat", f"{end}lng").distinct()[:6]:
-            same = (each for each in found if each.name == name)
-            if all(distance_km(Point(lat, lng), Point(each.lat, each.lng)) > SAME_PLACE_KM for each in same):
-                found.append(Place(name, lat, lng, note))
+    found = []
+    for records, end, note in sources:
+        rows = records.filter(simulated=False, **{f"{end}name__{lookup}": text.strip()}).order_by()
+        named = rows.values_list(f"{end}name", f"{end}lat", f"{end}lng").distinct()[:MOST_SUGGESTIONS]
+        found += [Place(name, lat, lng, note) for name, lat, lng in named]
     return found
+
+
+def _distinct(places: list[Place]) -> list[Place]:
+    kept: list[Place] = []
+    for place in places:
+        namesakes = (Point(each.lat, each.lng) for each in kept if _folded(each.name) == _folded(place.name))
+        if all(distance_km(Point(place.lat, place.lng), each) > SAME_PLACE_KM for each in namesakes):
+            kept.append(place)
+    return kept
 
 
 def _towns(text: str) -> list[Place]:

@@ -28,7 +28,9 @@ from shipments.rules.exposure import Tally
 from shipments.rules.geometry import Point
 from shipments.telemetry import storage, tracks
 from shipments.telemetry.payload import CLOCK_LEAD_S, EARLIEST_S
-from shipments.telemetry.tracks import Track
+from shipments.telemetry.tracks import Head, Track
+
+Heads = dict[int, Head] | None
 
 
 def plan(
@@ -135,10 +137,11 @@ def record_docking(shipment: Shipment, *, at: datetime | None = None, actor: log
 
 
 def record_delivery(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) -> Shipment:
+    heads = tracks.count_heads(shipment.pk)
     with transaction.atomic():
         shipment = lock_if(shipment, WATCHED, "be delivered")
         before = shipment.exposure()
-        _deliver(shipment, checked_time(shipment, at, "at"), actor)
+        _deliver(shipment, checked_time(shipment, at, "at"), actor, heads)
         if shipment.exposure().excursions < before.excursions:
             reason = "Its delivery was backdated to before an excursion, which no longer counts. Check the time."
             monitoring.place_on_hold(shipment, reason)
@@ -175,10 +178,11 @@ def follow_readings(shipment: Shipment, counted: Sequence[Track]) -> None:
 def recount_overdue() -> None:
     """Take in the late readings that were too much work for the ingest path."""
     for shipment_id in set(Assignment.objects.filter(needs_recount=True).values_list("shipment_id", flat=True)):
+        heads = tracks.count_heads(shipment_id)
         with transaction.atomic():
             shipment = Shipment.objects.lock(shipment_id)
             if shipment.assignments.filter(needs_recount=True).exists():
-                follow_readings(shipment, recount(shipment))
+                follow_readings(shipment, recount(shipment, heads))
 
 
 def _dock(shipment: Shipment, at: datetime, actor: log.Actor, counted: Sequence[Track] = ()) -> None:
@@ -191,24 +195,26 @@ def _dock(shipment: Shipment, at: datetime, actor: log.Actor, counted: Sequence[
     monitoring.review(shipment, counted)
 
 
-def _deliver(shipment: Shipment, at: datetime, actor: log.Actor) -> None:
-    _end(shipment, Journey.DELIVERED, f"Delivered to {shipment.destination_name}.", at, actor)
+def _deliver(shipment: Shipment, at: datetime, actor: log.Actor, heads: Heads = None) -> None:
+    _end(shipment, Journey.DELIVERED, f"Delivered to {shipment.destination_name}.", at, actor, heads)
 
 
-def _end(shipment: Shipment, journey: Journey, summary: str, at: datetime, actor: log.Actor) -> None:
+def _end(
+    shipment: Shipment, journey: Journey, summary: str, at: datetime, actor: log.Actor, heads: Heads = None
+) -> None:
     shipment.assignments.filter(Q(ends_at=None) | Q(ends_at__gt=at), starts_at__isnull=False).update(
         ends_at=Greatest("starts_at", Value(at))
     )
     shipment.diversions.filter(status__in=HOLDS_CAPACITY).update(status=DiversionStatus.ENDED)
     lifecycle.advance(shipment, journey.value, summary, at=at, actor=actor, journey=journey, ended_at=at)
-    monitoring.review(shipment, recount(shipment))
+    monitoring.review(shipment, recount(shipment, heads))
     clear_alarms(shipment, list(AlarmKind))
 
 
-def recount(shipment: Shipment) -> list[Track]:
+def recount(shipment: Shipment, heads: Heads = None) -> list[Track]:
     locked = tracks.lock_for_shipment(shipment.pk)
     for track in locked:
-        track.recount()
+        track.recount((heads or {}).get(track.id))
     tracks.save(locked)
     return locked
 

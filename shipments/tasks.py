@@ -10,6 +10,11 @@ from shipments.telemetry import health
 @shared_task
 def sweep() -> None:
     incidents.start_due_runs()
+
+
+@shared_task
+@one_at_a_time
+def recount() -> None:
     journeys.recount_overdue()
 
 

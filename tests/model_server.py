@@ -16,6 +16,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.provider, self.url = provider, f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.closing = [], [], threading.Event()
+        self.otherwise = None  # What to do when the script has run out.
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *_):
@@ -73,7 +74,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         with suppress(ConnectionError):
-            self.server.script.pop(0)(self)
+            (self.server.script.pop(0) if self.server.script else self.server.otherwise)(self)
 
     def answer(self, status, body, length=None):
         self.send_response(status)

@@ -83,6 +83,12 @@ class Product:
         self.http.headers["Authorization"] = f"Bearer {token}"
         return self
 
+    def start_session(self):
+        token = self.http.get(f"{self.url}/login/").cookies["csrftoken"]
+        form = {"username": "boss", "password": PASSWORD, "csrfmiddlewaretoken": token}
+        self.http.post(f"{self.url}/login/", data=form, headers={"Origin": self.url})
+        return self
+
     def log_in_browser(self, page, name="boss", password=PASSWORD):
         page.goto(self.url)
         page.get_by_label("Username").fill(name)

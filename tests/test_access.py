@@ -28,6 +28,7 @@ RULES = [
     ("health api:schema", ANYONE, None),
     ("login forgotten_password password_reset_confirm handover_link", ANYONE, ANYONE),
     ("api:token api:refresh api:revoke", None, ANYONE),
+    ("metrics", NOBODY, None),  # Only its own token opens it.
     ("logout api:password", None, STAFF),
     ("account change_password api:me", STAFF, STAFF),
     ("staff", ADMIN, None),

@@ -68,7 +68,8 @@ def test_an_administrator_is_led_to_a_first_reading_and_invites_someone(product,
     page.get_by_role("link", name="Watch V-1").click()
     product.http.post("telemetry/", content=body, headers={"Authorization": f"Bearer {key}"})
     expect(page.locator("#cargo")).to_have_text("5.0")
-    page.get_by_role("button", name="Record delivery").click()
+    page.get_by_text("Record delivery").click()
+    page.get_by_role("button", name="It has been delivered").click()
     page.get_by_role("link", name="Home").click()
     expect(page.get_by_text("Three steps")).to_be_hidden()
 
@@ -111,8 +112,9 @@ def test_a_dispatcher_approves_a_diversion_acknowledges_it_and_draws_a_hazard(pr
     expect(page.locator("#fleet")).to_contain_text("V-4")
     expect(page.locator("#counts")).to_contain_text("On the road3")
     assert (page.evaluate("String(getSelection())"), page.locator("#urgent").bounding_box()["y"]) == (selected, top)
-    product.post("telemetry/", trace("V-4", [-3], start=minutes_ago(1)), key=key)
-    expect(page.locator("#unanswered")).to_contain_text("V-4")
+    for number in range(5):  # Enough alarms to push it out of the list.
+        product.post("shipments/", shipment_body(f"BLIND-{number}", devices=[], departed_at=left.isoformat()))
+    expect(page.locator("#unanswered")).to_contain_text("BLIND-4")
     expect(alarm.get_by_role("textbox")).to_have_value("Called the driver.")
     check_accessibility(page)
     alarm.get_by_role("button", name="Save").click()
@@ -126,7 +128,7 @@ def test_a_dispatcher_approves_a_diversion_acknowledges_it_and_draws_a_hazard(pr
     check_accessibility(page)
 
     page.get_by_role("link", name="Map", exact=True).click()
-    expect(page.locator("#map")).to_have_attribute("data-trucks", "3")
+    expect(page.locator("#map")).to_have_attribute("data-trucks", "2")
     page.get_by_role("button", name="Draw it on the map").click()
     for x in (100, 160):
         page.locator("#map").click(position={"x": x, "y": 300})

@@ -9,10 +9,9 @@ import pytest
 
 from secops.tests import targets
 from secops.tests.desk import brute_force
+from tests.faults import ADD_CROWDSEC
 from tests.payloads import WARMING, minutes_ago, shipment_body, store_body, trace
 from tests.product import Product, wait_for
-
-ADD_CROWDSEC = "Integration.objects.create(slug='crowdsec', name='CrowdSec', kind='crowdsec', url={!r}, may_act=True)"
 
 
 class Relay(BaseHTTPRequestHandler):

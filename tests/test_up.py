@@ -49,9 +49,10 @@ def test_a_real_trackers_readings_rescue_a_load_on_an_open_page(product, page):
     product.processes("process web")[0].kill()
     expect(page.get_by_text("Connection lost.")).to_be_visible()
     expect(page.get_by_text("Connection lost.")).to_be_hidden(timeout=60_000)
-    assert all("WebSocket" in each or each == "[object Event]" for each in page.problems)
-    page.problems.clear()  # The browser and htmx each log the failed reconnections.
-    page.get_by_role("button", name="Record arrival at the store").click()
+    assert all("WebSocket" in each for each in page.problems)
+    page.problems.clear()  # The browser logs the failed reconnections.
+    page.get_by_text("Record arrival at the store").click()
+    page.get_by_role("button", name="It has docked").click()
     expect(page.locator("#status")).to_contain_text("Docked at NEAR store")
 
 

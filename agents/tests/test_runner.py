@@ -3,7 +3,7 @@ from django.utils import timezone
 from langgraph.checkpoint.postgres import PostgresSaver
 from redis import Redis
 
-from agents import checkpoints, runner, runs
+from agents import checkpoints, pruning, runner, runs
 from agents.models import Run
 from audit.refusals import Refused
 from tests.racing import race
@@ -88,3 +88,18 @@ def test_the_sweep_repeats_a_lost_message_once_it_is_due(start, settings):
 
 def test_a_langgraph_upgrade_that_changes_its_tables_needs_a_migration_here():
     assert len(PostgresSaver.MIGRATIONS) == 10
+
+
+@pytest.mark.django_db(transaction=True)
+def test_pruning_takes_only_the_checkpoints_of_runs_that_ended_a_while_ago(start):
+    advance(old := start())
+    advance(recent := start())
+    advance(paused := start(gated=True))
+    Run.objects.filter(pk=old.pk).update(ended_at=timezone.now() - 2 * pruning.KEPT_FOR)
+    pruning.prune_checkpoints()
+
+    with checkpoints.connect() as link:
+        kept = [
+            bool(PostgresSaver(link).get({"configurable": {"thread_id": str(run.pk)}})) for run in (old, recent, paused)
+        ]
+    assert (kept, old.steps.count()) == ([False, True, True], 2)

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import msgspec
+from prometheus_client import Counter
 
 from audit import machines
 from audit.machines import Call, GroupCommit, Keys, Reply
@@ -13,10 +14,14 @@ from secops.models import AlertSource
 
 PATH = "/api/v1/alerts/intake/"
 ROUTES = re.compile(PATH)
+ALERTS = Counter("sentinel_alert_events", "Alert events posted.", ["outcome"])
 
 
 def _write(deliveries: list[tuple[AlertSource, bytes]]) -> list[Reply]:
-    return [_reply(each) for each in episodes.receive_all(deliveries)]
+    receipts = episodes.receive_all(deliveries)
+    ALERTS.labels("created").inc(sum(each.created for each in receipts))
+    ALERTS.labels("repeated").inc(sum(each.repeated for each in receipts))
+    return [_reply(each) for each in receipts]
 
 
 def _reply(receipt: episodes.Receipt) -> Reply:

@@ -44,8 +44,8 @@ def folder():
 
 
 @contextmanager
-def serving(command, port):
-    server = subprocess.Popen(command, env=LIBRARIES, start_new_session=True)
+def serving(command, port, **options):
+    server = subprocess.Popen(command, env=LIBRARIES, start_new_session=True, **options)
     try:
         wait_for(lambda: listening(port) or server.poll() is not None)
         assert server.poll() is None

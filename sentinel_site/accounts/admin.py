@@ -1,12 +1,14 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
 from django.forms import ModelForm
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from audit import log
+from audit.refusals import Refused
 from sentinel_site.accounts import staff
 from sentinel_site.accounts.models import User
 
@@ -30,7 +32,15 @@ class UserAdmin(auth_admin.UserAdmin):
 
     def save_related(self, request: HttpRequest, form: ModelForm, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
+        staff.refuse_lockout(form.instance, actor=request.user)
         staff.log_saved(form.instance, is_new=not change, actor=request.user)
+
+    def change_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().change_view(request, *args, **kwargs)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.path)
 
     def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
         if request.path.endswith("/password/"):

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import Group
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.cache import cache
+from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
 from django.db import transaction
 from django.template.loader import render_to_string
@@ -22,21 +23,38 @@ from sentinel_site.accounts.models import User
 SECONDS_BETWEEN_RESET_MAILS = 120
 
 
+class LinkTokens(PasswordResetTokenGenerator):
+    """A link also stops working when the account is disabled, or a newer one is issued."""
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        issued = log.trail(user).filter(action="user.link_issued").count()
+        return f"{super()._make_hash_value(user, timestamp)} {user.is_active} {issued}"
+
+
+link_tokens = LinkTokens()
+
+
 def save(user: User, *, roles: Iterable[Group], actor: Any) -> User:
     """A new account has no password until its owner follows a link."""
     is_new, roles = user.pk is None, list(roles)
     with transaction.atomic():
         if is_new:
             user.set_unusable_password()
+            if User.objects.filter(username__iexact=user.username).exists():
+                raise ValidationError({"username": "That name is taken, apart from its letter case."})
         # The admin shows each person only what their roles allow.
         user.is_staff = user.is_staff or bool(roles)
         user.full_clean()
         user.save()
         user.groups.set(roles)
-        if user == actor and not User.objects.get(pk=user.pk).has_perm("accounts.change_user"):
-            raise Refused("That would lock you out. Ask another administrator to do it.")
+        refuse_lockout(user, actor=actor)
         log_saved(user, is_new=is_new, actor=actor)
     return user
+
+
+def refuse_lockout(saved: User, *, actor: Any) -> None:
+    if saved == actor and not User.objects.get(pk=saved.pk).has_perm("accounts.change_user"):
+        raise Refused("That would lock you out. Ask another administrator to do it.")
 
 
 def log_saved(user: User, *, is_new: bool, actor: log.Actor) -> None:
@@ -60,7 +78,7 @@ def log_new_password(user: Any, *, actor: log.Actor) -> None:
 def password_link(user: User, site: str) -> str:
     """Works once, for three days."""
     uid = urlsafe_base64_encode(str(user.pk).encode())
-    return site + reverse("password_reset_confirm", args=[uid, default_token_generator.make_token(user)])
+    return site + reverse("password_reset_confirm", args=[uid, link_tokens.make_token(user)])
 
 
 def issue_link(user: User, *, site: str, actor: log.Actor) -> tuple[str, bool]:

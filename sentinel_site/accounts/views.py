@@ -52,7 +52,7 @@ class ChangePassword(LogsNewPassword, auth.PasswordChangeView):
 
 
 class SetPassword(LogsNewPassword, auth.PasswordResetConfirmView):
-    success_url = reverse_lazy("login")
+    success_url, token_generator = reverse_lazy("login"), staff.link_tokens
 
 
 @login_not_required

@@ -40,7 +40,7 @@ def servers(home: Home, config: Config) -> Iterator[None]:
             with home.lock("servers"):
                 fcntl.flock(users, fcntl.LOCK_SH)
                 if not supervisor.is_running():
-                    programs = _install()
+                    programs = install()
                     home.give_to_servers(home.sockets)
                     with log.open("a") as output:
                         supervisor.start(
@@ -61,7 +61,8 @@ def servers(home: Home, config: Config) -> Iterator[None]:
                 fcntl.flock(users, fcntl.LOCK_UN)
 
 
-def _install() -> Path:
+def install() -> Path:
+    """The folder of the servers' programs, which are downloaded once."""
     prefix = cache_folder() / "postgresql-18-valkey-9"
     complete = prefix / "complete"
     with FileLock(prefix.with_suffix(".lock")):

@@ -14,24 +14,35 @@ from shipments.models import WATCHED, Shipment
 
 LONGEST_TRANSACTION_SECONDS = 120
 MOST_AT_ONCE = 5000
+STATE_FIELDS = ["journey", "condition", "alarmed", "temp_c", "last_reading_at"]
 
 
 def topics_for(user: Any) -> list[Topic]:
     kinds = [kind for kind, permission in [("shipment", CARGO), ("alert", SECURITY)] if user.has_perm(permission)]
     events = [Topic(f"{kind} events", NewEvents(kind), [kind]) for kind in kinds]
-    return [*events, Topic("states", _states, rest=12)] if "shipment" in kinds else events
+    return [*events, Topic("states", States(), rest=12)] if "shipment" in kinds else events
 
 
-def _states() -> Parts:
-    return {
-        ("state", load.code): {
-            "type": "state",
-            "shipment": load.code,
-            **{name: getattr(load, name) for name in ("journey", "condition", "alarmed", "temp_c", "last_reading_at")},
-            "position": load.position and load.position._asdict(),
+class States:
+    """Every watched load's state, and once more that of each load whose watch has just ended."""
+
+    def __init__(self) -> None:
+        self._watched: set[int] = set()
+
+    def __call__(self) -> Parts:
+        loads = live_state.of(Shipment.objects.filter(journey__in=WATCHED))
+        before, self._watched = self._watched, {load.id for load in loads}
+        if ended := before - self._watched:
+            loads += live_state.of(Shipment.objects.filter(pk__in=ended))
+        return {
+            ("state", load.code): {
+                "type": "state",
+                "shipment": load.code,
+                **{name: getattr(load, name) for name in STATE_FIELDS},
+                "position": load.position and load.position._asdict(),
+            }
+            for load in loads
         }
-        for load in live_state.of(Shipment.objects.filter(journey__in=WATCHED))
-    }
 
 
 class NewEvents:

@@ -94,8 +94,9 @@ def test_a_new_password_ends_every_token(client, staff):
 def test_an_invitation_is_mailed_and_its_link_works_once(api, client, configure, mailoutbox):
     configure(mail_url="smtp://unused")
     person = api.post("/api/v1/users/", {"username": "new", "email": "new@example.org", "roles": ["quality"]}).data
-    link = api.post(f"/api/v1/users/{person['id']}/link/").data["link"]
-    assert link in mailoutbox[0].body
+    replaced, link = (api.post(f"/api/v1/users/{person['id']}/link/").data["link"] for _ in range(2))
+    assert link in mailoutbox[1].body
+    assert "has been used" in client.get(replaced).text
 
     client.post(client.get(link).url, {"new_password1": "a long secret", "new_password2": "a long secret"})
     assert me(client, log_in(client, "new", "a long secret")).json()["roles"] == ["quality"]
@@ -116,7 +117,11 @@ def test_a_reset_mail_goes_once_and_only_to_an_active_account(staff, configure, 
 
 
 @pytest.mark.parametrize("change", [{"is_active": False}, {"roles": ["viewer"]}])
-def test_an_administrator_cannot_lock_themselves_out(api, staff, change):
+def test_an_administrator_cannot_lock_themselves_out(api, client, staff, change):
+    client.force_login(staff("administrator"))
+    in_admin = client.post(f"/admin/accounts/user/{staff('administrator').pk}/change/", {}, follow=True)
+
+    assert "would lock you out" in in_admin.text
     assert api.patch(f"/api/v1/users/{staff('administrator').pk}/", change).status_code == 409
     assert User.objects.get().has_perm("accounts.change_user")
 

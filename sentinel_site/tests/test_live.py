@@ -87,6 +87,8 @@ async def test_the_feed_carries_one_shipment_when_asked_and_no_security_data(shi
         await until(narrow, type="state", temp_c=9.5)
         await in_database(journeys.cancel)(shipment, reason="spoilt", actor="tester")
         heard, all_heard = [await until(each, action="shipment.cancelled") for each in (narrow, wide)]
+        if not any(each.get("journey") == "cancelled" for each in heard):
+            await until(narrow, type="state", journey="cancelled")
 
     assert {each.get("shipment") for each in heard} == {"LOAD"}
     assert {each["shipment"] for each in all_heard if each.get("action") == "excursion.opened"} == {"LOAD", "OTHER"}

@@ -18,7 +18,7 @@ from shipments.loggers import preview
 from shipments.loggers.log import Log, Unreadable
 from shipments.models import Device, FileStatus, LoggerFile, Shipment
 from shipments.rules.exposure import Tally
-from shipments.telemetry import storage
+from shipments.telemetry import storage, tracks
 
 CHUNK = 25_000
 MAX_ATTEMPTS = 3
@@ -106,11 +106,12 @@ def _import(file: LoggerFile) -> None:
             new_keys = storage.insert([(device.pk, sample) for sample in chunk])
             added += len(chunk) if new_keys is None else len(new_keys)
             _note(file, progress=round(90 * (first + len(chunk)) / len(samples)), added=file.added + added)
+    heads = tracks.count_heads(file.shipment_id)
     with transaction.atomic():
         storage.lock_devices([file.serial])
         shipment = Shipment.objects.lock(file.shipment_id)
         _finish(file, f"Imported {file}: {file.added + added:,} new readings of {len(samples):,} in the trip.")
-        monitoring.review(shipment, journeys.recount(shipment), may_divert=False)
+        monitoring.review(shipment, journeys.recount(shipment, heads), may_divert=False)
     # The same device may have ridden with another load in that time.
     others = device.assignments.exclude(shipment=shipment).filter(
         Q(ends_at=None) | Q(ends_at__gte=instant(samples[0].at))

@@ -50,6 +50,14 @@ def _typed(fields: dict[str, forms.Field], row: Row) -> dict[str, Any]:
     return typed
 
 
+def _same_code(model: Any, code: str) -> Any:
+    if stored := model.objects.filter(code=code).first():
+        return stored
+    if lookalike := model.objects.filter(code__iexact=code).first():
+        raise ValidationError({"code": f"{lookalike.code} exists, and differs only in letter case."})
+    return None
+
+
 def _check(form: forms.BaseForm) -> None:
     if not form.is_valid():
         raise ValidationError(form.errors.as_data())
@@ -69,9 +77,11 @@ class Stores(Sheet):
     form = forms.modelform_factory(Warehouse, fields=columns)
 
     def take(self, row: Row, *, actor: log.Actor) -> Outcome:
-        store = Warehouse.objects.filter(code=row["code"]).first() or Warehouse()
+        store = _same_code(Warehouse, row["code"]) or Warehouse()
         is_new, before = store.pk is None, model_to_dict(store)
-        given = {name: cell for name, cell in row.items() if cell or name not in ("active", "handling_fee")}
+        if row.get("active") == "":
+            raise ValidationError({"active": "Write yes or no, or leave the whole column out."})
+        given = {name: cell for name, cell in row.items() if cell or name != "handling_fee"}
         form = self.form(before | _typed(self.form.base_fields, given), instance=store)
         _check(form)
         if not (is_new or form.changed_data):
@@ -79,7 +89,11 @@ class Stores(Sheet):
         changes.save(store, actor=actor)
         if is_new:
             band = f"{store.min_temp_c:g} to {store.max_temp_c:g} °C"
-            return "new", [f"{gazetteer.Place(store.name, store.lat, store.lng)}, {band}, {store.capacity_units} units"]
+            hours = f"{store.opens_at:%H:%M} to {store.closes_at:%H:%M}" if store.opens_at is not None else "all hours"
+            terms = (
+                f"{store.capacity_units} units, fee {store.handling_fee:g}, {hours if store.active else 'out of use'}"
+            )
+            return "new", [f"{gazetteer.Place(store.name, store.lat, store.lng)}, {band}, {terms}"]
         return "changed", [f"{name}: {before[name]} → {getattr(store, name)}" for name in form.changed_data]
 
     def rows(self, records: QuerySet) -> Iterator[list[Any]]:
@@ -111,17 +125,22 @@ class Shipments(Sheet):
     def take(self, row: Row, *, actor: log.Actor) -> Outcome:
         data = _typed(self.fields, row) | {"product": _product(row.get("product", ""))}
         for end in ENDS:
-            if data.get(f"{end}_lat") or data.get(f"{end}_lng"):
-                data[end] = f"{data.get(end, '')} ({data.get(f'{end}_lat')}, {data.get(f'{end}_lng')})"
-        stored = Shipment.objects.filter(code=row["code"]).first()
+            if any(data.get(f"{end}_{part}") for part in ("lat", "lng")):
+                lat, lng = (_degrees(data, f"{end}_{part}") for part in ("lat", "lng"))
+                data[end] = str(gazetteer.Place(data.get(end, ""), lat, lng))
+        stored = _same_code(Shipment, row["code"])
         form = ShipmentRowForm(data, instance=stored)
         before = stored and self._plan(stored)
         _check(form)
         shipment, serials = form.instance, form.cleaned_data["devices"]
         if stored:
             departed = form.cleaned_data["departed"]
-            is_later = departed and not (stored.departed_at and abs(departed - stored.departed_at).total_seconds() < 60)
-            if self._plan(shipment) != before or set(serials) - set(stored.serials) or is_later:
+            if (
+                self._plan(shipment) != before
+                or ("devices" in row and set(serials) != set(stored.serials))
+                or any(name in row and name in form.changed_data for name in ("ask_first", "driver_contact"))
+                or (departed and not (stored.departed_at and abs(departed - stored.departed_at).total_seconds() < 60))
+            ):
                 raise Refused(f"{stored} exists with other values. Change it on its own page.")
             return "unchanged", []
         shipment = journeys.plan(shipment, serials=serials, departed_at=form.cleaned_data["departed"], actor=actor)
@@ -156,3 +175,10 @@ def _product(name: str) -> Any:
     if len(found) != 1:
         raise ValidationError({"product": f"“{name}” is not the name or slug of exactly one product."})
     return found[0].pk
+
+
+def _degrees(data: dict[str, Any], column: str) -> float:
+    try:
+        return float(forms.FloatField().clean(data.get(column)))
+    except ValidationError as error:
+        raise ValidationError({column: error}) from None

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
 from shipments.loggers import reader
 from shipments.loggers.log import Unreadable
@@ -12,6 +11,7 @@ from shipments.loggers.log import Unreadable
 MOST_ROWS = 5000
 HEADER_WITHIN_ROWS = 30
 SEPARATORS = ",;\t|"
+BROKEN = ["\0"]
 
 Row = dict[str, str]
 
@@ -29,6 +29,8 @@ def read(content: bytes, *, names: Mapping[str, str], key: str) -> tuple[dict[in
 
     width, rows = max(index for index, heading in enumerate(table[at], 1) if heading), {}
     for number, cells in enumerate(table[at + 1 :], at + 2):
+        if cells is BROKEN:
+            raise Unreadable(f"Row {number} has a quote that is not closed, or text after a closing one.")
         if any(cells[width:]):
             raise Unreadable(f"Row {number} has more cells than there are headings. Is a comma not in quotes?")
         if any(cells) and cells != table[at]:
@@ -49,13 +51,18 @@ def _tables(content: bytes) -> Iterable[list[list[str]]]:
     if content.startswith(reader.WORKBOOK_MARKS):
         return reader.sheets_of(content)
     text = reader.text_of(content)
-    tables = []
-    for separator in SEPARATORS:
-        if separator in text[:20_000]:
-            with suppress(csv.Error):
-                rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-                tables.append([[cell.strip() for cell in row] for row in rows])
-    return tables
+    return [_split(text, separator) for separator in SEPARATORS if separator in text[:20_000]]
+
+
+def _split(text: str, separator: str) -> list[list[str]]:
+    """Up to any broken quoting, which is marked: it is only a fault if this turns out to be the file's separator."""
+    table = []
+    try:
+        for row in csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True):
+            table.append([cell.strip() for cell in row])
+    except csv.Error:
+        table.append(BROKEN)
+    return table
 
 
 def _header(table: list[list[str]], names: Mapping[str, str], key: str) -> tuple[int, list[str]] | None:

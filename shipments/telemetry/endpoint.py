@@ -5,6 +5,8 @@ import time
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
+from prometheus_client import Counter
+
 from audit import machines
 from audit.canonical import storable
 from audit.machines import Call, GroupCommit, Keys, Reply
@@ -18,11 +20,19 @@ ROUTES = re.compile(
     r"/api/v1/(?:telemetry/(?:(?P<format>traccar|osmand|things-stack)/?)?|(?P<token>stl_[\w-]+)/telemetry/?)"
 )
 NO_KEY = machines.unauthorised("Send an ingest key as `Authorization: Bearer KEY`.")
+READINGS = Counter("sentinel_readings", "Readings posted.", ["outcome"])
+
+
+def _write(batches: list[Batch]) -> list[Reply]:
+    receipts = ingest(batches)
+    READINGS.labels("stored").inc(sum(each.stored for each in receipts))
+    READINGS.labels("duplicate").inc(sum(each.duplicates for each in receipts))
+    READINGS.labels("rejected").inc(sum(len(each.rejected) for each in receipts))
+    return [Reply(200, each) for each in receipts]
+
 
 keys = Keys(IngestKey)
-commits = GroupCommit[Batch](
-    "readings", lambda batches: [Reply(200, each) for each in ingest(batches)], most_waiting=200_000
-)
+commits = GroupCommit("readings", _write, most_waiting=200_000)
 
 
 async def serve(call: Call, route: re.Match[str]) -> Reply:

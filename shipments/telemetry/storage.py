@@ -8,6 +8,7 @@ import msgspec
 from django.db import connection
 
 from shipments.clock import instant
+from shipments.models import Reading
 from shipments.rules.exposure import Sample
 
 Key = tuple[int, float, float]
@@ -51,11 +52,15 @@ def insert(rows: Sequence[tuple[int, Sample]]) -> set[Key] | None:
 def samples_between(device_id: int, start: float, end: float | None) -> list[Sample]:
     with connection.cursor() as cursor:
         cursor.execute(
-            """SELECT extract(epoch FROM at)::float8, temp_c, ambient_c, lat, lng FROM shipments_reading
+            """SELECT date_part('epoch', at), temp_c, ambient_c, lat, lng FROM shipments_reading
                WHERE device_id = %s AND at BETWEEN %s AND %s ORDER BY at""",
             [device_id, instant(start), "infinity" if end is None else instant(end)],
         )
         return [Sample(*row) for row in cursor.fetchall()]
+
+
+def count_between(device_id: int, start: float, end: float) -> int:
+    return Reading.objects.filter(device=device_id, at__range=(instant(start), instant(end))).count()
 
 
 def fingerprint(device_id: int, start: datetime | None, end: datetime | None) -> str:

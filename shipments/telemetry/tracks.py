@@ -14,6 +14,8 @@ from shipments.rules.position import JUMP_KMH, Dock
 from shipments.rules.profile import Profile
 from shipments.telemetry import storage
 
+TAIL_READINGS = 1000
+
 _decode_tally = msgspec.json.Decoder(Tally).decode
 _decode_profile = lru_cache(maxsize=256)(msgspec.json.Decoder(Profile).decode)
 
@@ -27,7 +29,18 @@ _SELECT = """
     LEFT JOIN shipments_diversion d ON d.shipment_id = s.id AND d.status = 'en_route'
     LEFT JOIN shipments_warehouse w ON w.id = d.warehouse_id
     WHERE a.starts_at IS NOT NULL AND {}
-    ORDER BY s.id, a.id FOR NO KEY UPDATE OF s, a"""
+    ORDER BY s.id, a.id"""
+_LOCK = " FOR NO KEY UPDATE OF s, a"
+
+
+class Head(msgspec.Struct):
+    """A count up to some time. Readings are only ever added, so it holds while as many are stored."""
+
+    terms: Terms
+    until: float
+    stored: int
+    tally: Tally
+    findings: Findings
 
 
 class Track(msgspec.Struct):
@@ -57,13 +70,41 @@ class Track(msgspec.Struct):
         self.was_troubled = self.tally.needs_watching
         self.findings = self.tally.add(samples, self.terms)
 
-    def recount(self) -> None:
-        stored = storage.samples_between(self.device_id, self.terms.starts_at, self.ends_at)
-        self.tally = Tally.empty(self.terms.profile)
-        self.findings = self.tally.add(self._distinct(stored), self.terms)
+    def recount(self, head: Head | None = None) -> None:
+        """Count every stored reading again, or only those after a head that still holds."""
+        if (
+            head
+            and head.terms == self.terms
+            and self.covers(head.until)
+            and head.stored == self._count_until(head.until)
+        ):
+            self.tally, found = head.tally, head.findings
+            rest = [each for each in self._stored(head.until, self.ends_at) if each.at > head.until]
+        else:
+            self.tally, found = Tally.empty(self.terms.profile), Findings()
+            rest = self._stored(self.terms.starts_at, self.ends_at)
+        closed = [each for each in found.episodes if each is not self.tally.episode]
+        more = self.tally.add(self._distinct(rest), self.terms)
+        self.findings = Findings(closed + more.episodes, found.docked + more.docked)
         if self.ends_at is not None:
             self.tally.close(self.ends_at, self.terms)
         self.needs_recount, self.recounted = False, True
+
+    def count_head(self) -> Head | None:
+        """All but the newest readings, among which more late ones are likeliest. It needs no lock."""
+        stored = self._stored(self.terms.starts_at, self.ends_at)
+        if len(stored) <= TAIL_READINGS:
+            return None
+        until = stored[-TAIL_READINGS - 1].at
+        stored = [each for each in stored if each.at <= until]
+        self.tally = Tally.empty(self.terms.profile)
+        return Head(self.terms, until, len(stored), self.tally, self.tally.add(self._distinct(stored), self.terms))
+
+    def _stored(self, start: float, end: float | None) -> list[Sample]:
+        return storage.samples_between(self.device_id, start, end)
+
+    def _count_until(self, until: float) -> int:
+        return storage.count_between(self.device_id, self.terms.starts_at, until)
 
     def _distinct(self, samples: list[Sample]) -> list[Sample]:
         distinct = one_per_instant(samples, self.terms.profile)
@@ -87,16 +128,22 @@ class Track(msgspec.Struct):
 
 def lock_for_devices(device_ids: Collection[int], *, since: float) -> list[Track]:
     where = "a.device_id = ANY(%s::int8[]) AND (a.ends_at IS NULL OR a.ends_at >= to_timestamp(%s))"
-    return _lock(where, [storage.array(list(device_ids)), since])
+    return _load(_SELECT.format(where) + _LOCK, [storage.array(list(device_ids)), since])
 
 
 def lock_for_shipment(shipment_id: int) -> list[Track]:
-    return _lock("s.id = %s", [shipment_id])
+    return _load(_SELECT.format("s.id = %s") + _LOCK, [shipment_id])
 
 
-def _lock(where: str, parameters: list[Any]) -> list[Track]:
+def count_heads(shipment_id: int) -> dict[int, Head]:
+    """Most of a recount's work, done before its lock is taken: a wait for that lock would stall all ingest."""
+    found = _load(_SELECT.format("s.id = %s"), [shipment_id])
+    return {track.id: head for track in found if (head := track.count_head())}
+
+
+def _load(query: str, parameters: list[Any]) -> list[Track]:
     with connection.cursor() as cursor:
-        cursor.execute(_SELECT.format(where), parameters)
+        cursor.execute(query, parameters)
         return [Track(*row[:4], _decode_tally(row[4]), row[5], _terms(row[6:])) for row in cursor.fetchall()]  # type: ignore[call-arg]
 
 

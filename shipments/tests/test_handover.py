@@ -144,3 +144,12 @@ def test_travel_times_come_from_osrm_and_are_estimates_when_it_is_down(shipment,
 
     configure(osrm_url=f"http://127.0.0.1:{free_port()}")
     assert stores.survey(shipment, Point(**ON_THE_ROAD))[0][0].by_road is False
+
+
+def test_a_stale_page_cannot_call_off_a_later_diversion(failing, client, staff):
+    work()
+    client.force_login(staff("dispatcher"))
+    form = {"reason": "Not needed.", "diversion_id": failing.diversions.get().pk - 1}
+
+    assert "That diversion has ended" in client.post("/shipments/LOAD/call-off/", form, follow=True).text
+    assert reload(failing).journey == "rerouted"

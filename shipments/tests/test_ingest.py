@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from agents.models import Run
 from shipments import journeys
 from shipments.models import Excursion, Reading
-from shipments.telemetry import health, ingest
+from shipments.telemetry import health, ingest, tracks
 from tests.cold_chain import add_shipment, post, reload, report
 from tests.payloads import minutes_ago, trace
 from tests.racing import race
@@ -179,3 +179,18 @@ def test_one_future_dated_point_does_not_freeze_the_display(shipment):
     report(shipment, [5], from_minute=65)
 
     assert reload(shipment).exposure().newest.temp_c == 5
+
+
+@pytest.mark.parametrize("late_minute", [None, 12.5, 192.5])
+def test_a_count_made_before_the_lock_gives_the_same_totals_whatever_arrives_meanwhile(
+    long_trip, monkeypatch, late_minute
+):
+    monkeypatch.setattr(tracks, "TAIL_READINGS", 10)
+    report(long_trip, [5, 9, 9] + [5] * 20 + [1] * 12 + [5] * 5)  # The second excursion spans the head's end.
+    heads = tracks.count_heads(long_trip.pk)
+    if late_minute:
+        report(long_trip, [11], from_minute=late_minute)
+    [quick], [whole] = journeys.recount(long_trip, heads), journeys.recount(long_trip)
+
+    assert (quick.tally, quick.findings) == (whole.tally, whole.findings)
+    assert (quick.tally is heads[quick.id].tally) == (late_minute != 12.5)

@@ -2,9 +2,9 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from sentinel_site.notifications.models import Notice
-from shipments import gazetteer, hazards
+from shipments import gazetteer, hazards, journeys
 from shipments.models import Hazard
-from tests.cold_chain import add_store, report
+from tests.cold_chain import add_shipment, add_store, report
 
 pytestmark = pytest.mark.django_db
 
@@ -50,3 +50,12 @@ def test_a_hazard_on_the_route_warns_until_the_truck_is_past_it(shipment):
     report(shipment, [5], from_minute=65, lat=16.6, lng=74.8)
     hazards.warn_trucks()
     assert not Notice.objects.ringing()
+
+
+def test_an_earlier_shipment_cannot_quietly_move_a_town(vaccine):
+    mistake = add_shipment(to={"name": "Pune", "lat": 73.85, "lng": 18.52})
+    with pytest.raises(ValidationError, match="Several places"):
+        gazetteer.find("Pune")
+
+    journeys.cancel(mistake, reason="Wrong place.", actor="tester")
+    assert gazetteer.find("Pune").lat == 18.52

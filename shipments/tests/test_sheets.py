@@ -54,7 +54,12 @@ def test_a_failed_import_names_each_bad_row_and_changes_nothing():
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("a,b\n1,2", "names the columns"), (STORES + "B,x,y,1,1,2,8,5", "Row 3 has more")]
+    ("content", "cause"),
+    [
+        ("a,b\n1,2", "names the columns"),
+        (STORES + "B,x,y,1,1,2,8,5", "Row 3 has more"),
+        (STORES + 'B,"open,1,1,2,8,5\nC,c,1,1,2,8,5', "Row 3 has a quote"),
+    ],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
     with pytest.raises(Unreadable, match=cause):
@@ -69,7 +74,7 @@ def test_a_known_store_changes_only_in_the_files_columns():
 
 
 @pytest.mark.parametrize(
-    "departed", ["2026-11-03 09:30", "3 Nov 2026 9:30 AM", "2026-11-03T04:00Z", "Nov 3 2026 09:30 GMT+5:30"]
+    "departed", ["2026-11-03 09:30", "3 Nov 2026 9.30 AM", "2026-11-03T04:00Z", "Nov 3 2026 09:30 GMT+5:30"]
 )
 def test_a_shipment_is_planned_as_on_its_form(vaccine, departed):
     with timezone.override("Asia/Kolkata"):
@@ -85,7 +90,12 @@ def test_a_shipment_is_planned_as_on_its_form(vaccine, departed):
 
 @pytest.mark.parametrize(
     ("departed", "cause"),
-    [("03/11/2026 09:30", "day first"), ("09:30", "whole date"), ("2026-11-03 09:30 IST", "offset")],
+    [
+        ("03/11/2026 09:30", "day first"),
+        ("09:30", "whole date"),
+        ("2026-11-03 09:30 +25:00", "offset"),
+        ("2026-11-03 09:30 IST", "offset"),
+    ],
 )
 def test_a_departure_is_never_guessed(vaccine, departed, cause):
     good = "V-0,vaccine-2-8,10,Pune,Bengaluru,T0,\n"
@@ -117,3 +127,22 @@ def test_the_admin_previews_and_imports_only_on_confirmation(client, staff):
 
     client.post("/admin/shipments/warehouse/import/", {"previewed": preview.context["content"]})
     assert Entry.objects.get(action="warehouse.added").actor == "dispatcher"
+
+
+def test_hours_are_read_whole_and_doubtful_cells_are_refused():
+    add_store("A1")
+    rows = ["A1;8.30 am;24:00;UTC;;yes", "a1;;;;;yes", "A2;;;;1.250;yes", "A3;;;;;"]
+    lines = load(Stores(), "\n".join(["code;opens at;closes at;time zone;handling fee;active", *rows])).lines
+
+    assert lines[0].notes[:2] == ["opens_at: None → 08:30:00", "closes_at: None → 00:00:00"]
+    assert [line.notes[0].partition(":")[0] for line in lines[1:]] == ["code", "handling_fee", "active"]
+
+
+def test_a_shipment_that_exists_with_other_instructions_is_refused(vaccine):
+    content = "code,product,units,from,to,ask first\nV,vaccine-2-8,1,Pune,Bengaluru,"
+
+    assert [load(Shipments(), content + each).lines[0].outcome for each in ("no", "No", "yes")] == [
+        "new",
+        "unchanged",
+        "error",
+    ]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -14,13 +15,13 @@ from shipments.views.access import needs
 
 
 def progress() -> dict[str, bool] | None:
-    """None once all three are done, and while there are only simulated loads to look at."""
+    """None once all three are done, and in the demo."""
     done = {
         "store": Warehouse.objects.filter(simulated=False).exists(),
         "shipment": Shipment.objects.filter(simulated=False).exists(),
         "reading": Assignment.objects.filter(shipment__simulated=False, heard_at__isnull=False).exists(),
     }
-    return None if all(done.values()) or (not any(done.values()) and Shipment.objects.exists()) else done
+    return None if all(done.values()) or settings.ENV.demo_url else done
 
 
 @never_cache

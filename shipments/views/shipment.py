@@ -1,6 +1,5 @@
 from collections.abc import Callable
 
-from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -54,7 +53,7 @@ def new_shipment(request: HttpRequest) -> HttpResponse:
 @require_POST
 @can_change
 def change(
-    request: HttpRequest, code: str, change: Callable[..., Shipment], form: type = Form, then: str = "shipment"
+    request: HttpRequest, code: str, change: Callable[..., Shipment], form: type, then: str = "shipment"
 ) -> HttpResponse:
     """Any one state change, with the values of its small form."""
     with explaining(request):

@@ -31,6 +31,8 @@ def simulation(request: HttpRequest) -> HttpResponse:
 @require_POST
 @can_simulate
 def switch(request: HttpRequest, running: bool, code: str | None = None) -> HttpResponse:
+    if code:
+        get_object_or_404(SimulatedTruck, shipment__code=code)
     fleet.set_running(running, only=code, actor=request.user)
     return HttpResponse(status=204)  # The page hears of the change over its socket.
 

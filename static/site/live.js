@@ -21,7 +21,7 @@ function connect(retries = 0) {
     socket.onmessage = socket.onclose = null;
     socket.close();
     lostNotice.hidden = false;
-    if (code === SIGNED_OUT) location.replace(location.pathname + location.search);
+    if (code === SIGNED_OUT) location.replace("/");
     else setTimeout(connect, Math.min(5000, 250 * 2 ** retries) * (0.5 + Math.random()), retries + 1);
   }
 
@@ -57,9 +57,18 @@ function morph(panel, html) {
   localise(draft);
   const isTheUsers = (name, node) => name === "open" || (name === "value" && node.matches("input:not([type=hidden])"));
   const callbacks = { beforeAttributeUpdated: (name, node) => !isTheUsers(name, node) };
+  keepRowsInUse(panel, draft);
   const { id } = panel;
   Idiomorph.morph(panel, draft.firstElementChild, { callbacks });
   htmx.process(document.getElementById(id));
+}
+
+/** A row that newer ones have pushed out of its list stays for as long as someone is typing in it. */
+function keepRowsInUse(panel, draft) {
+  const inUse = [...panel.querySelectorAll("li input:not([type=hidden])")].filter((input) => input.value || input.matches(":focus"));
+  for (const row of new Set(inUse.map((input) => input.closest("li")))) {
+    if (!draft.getElementById(row.id)) draft.querySelector("ul")?.append(row.cloneNode(true));
+  }
 }
 
 /** Calls `listener` with `[name, data]` pairs: all of them now, and then those that change. Null means gone. */
@@ -71,5 +80,7 @@ export function subscribe(listener) {
 if (document.body.dataset.feed) connect();
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.requestConfig.verb === "post") failedNotice.hidden = detail.successful === true;
+  if (detail.requestConfig.verb !== "post") return;
+  failedNotice.hidden = detail.successful === true;
+  if (detail.successful && detail.elt.matches("li form")) detail.elt.closest("li").remove(); // It has been dealt with.
 });
