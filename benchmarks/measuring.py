@@ -15,9 +15,12 @@ def report(name: str, figure: str) -> None:
     print(f"{name:<58} {figure}", flush=True)
 
 
-def spread(milliseconds: list[float]) -> str:
-    slowest = statistics.quantiles(milliseconds, n=20, method="inclusive")[-1]
-    return f"median {statistics.median(milliseconds):.0f} ms, p95 {slowest:.0f} ms"
+def percentile(values: list[float], rank: int) -> float:
+    return statistics.quantiles(values, n=100, method="inclusive")[rank - 1]
+
+
+def spread(milliseconds: list[float], rank: int = 95) -> str:
+    return f"median {statistics.median(milliseconds):.0f} ms, p{rank} {percentile(milliseconds, rank):.0f} ms"
 
 
 def time_ms(call: Callable[[], Any]) -> float:

@@ -19,10 +19,10 @@ def test_one_fault_of_each_kind_loses_nothing_and_an_open_page_recovers(trial, p
     assert covered["actions"]
     assert min(covered["acknowledged readings"], covered["failing trucks"]) > 0
 
-    page.problems[:] = [each for each in page.problems if "WebSocket connection" not in each]
     trial.product.post("shipments/", shipment_body("AFTERWARDS"))
     expect(page.locator("#events")).to_contain_text("AFTERWARDS", timeout=60_000)
     expect(page.get_by_text("Connection lost.")).to_be_hidden(timeout=60_000)
+    page.problems[:] = [each for each in page.problems if "WebSocket connection" not in each]
 
 
 def test_ingest_and_the_api_work_while_the_broker_hangs(trial):

@@ -13,9 +13,9 @@ from psycopg.conninfo import make_conninfo
 from sentinel_site.launcher import embedded
 
 
-def dump(output: IO[bytes]) -> None:
+def dump(file: str) -> None:
     # A session is as good as a password, so none is written out.
-    _run("pg_dump", "--format=custom", "--exclude-table-data=django_session", stdout=output)
+    _run("pg_dump", "--format=custom", "--exclude-table-data=django_session", f"--file={file}")
 
 
 def restore(source: IO[bytes]) -> None:

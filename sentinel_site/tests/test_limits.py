@@ -36,7 +36,7 @@ def test_only_someone_who_is_logged_in_may_send_an_uploads_worth(this_minute, co
     configure(max_body_bytes=100)
     token = bearer(staff("quality"))[1].decode().split()[1]
 
-    assert [call("shipments/NONE/files/", b" " * 101, key=each)[0] for each in (None, token)] == [413, 400]
+    assert [call("shipments/NONE/files/", b" " * 101, key=each)[0] for each in (None, token)] == [413, 415]
 
 
 def test_large_bodies_wait_when_memory_is_spoken_for_and_small_ones_do_not(this_minute, monkeypatch):

@@ -1,4 +1,3 @@
-import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -25,8 +24,7 @@ class Command(BaseCommand):
             # Readable by its owner only, and given its name only when it is whole.
             with tempfile.NamedTemporaryFile(dir=file.parent, prefix=f".{file.name}.", delete=False) as draft:
                 try:
-                    dumps.dump(draft)
-                    os.fsync(draft.fileno())
+                    dumps.dump(draft.name)
                     Path(draft.name).rename(file)
                 finally:
                     Path(draft.name).unlink(missing_ok=True)
