@@ -9,25 +9,28 @@ from statistics import median
 from benchmarks.trips import SPEED_KMH, Trip, make_trip
 from shipments.rules import ranking
 from shipments.rules.exposure import Tally, Terms
-from shipments.rules.forecast import HISTORY_S, foresee
+from shipments.rules.forecast import HISTORY_S, foresee, thinned
 from shipments.rules.profile import Limit, Profile
 from shipments.rules.ranking import Candidate, Weights
 
 LIMITS = (Limit("above", 10, 45), Limit("above", 8, 180, continuous=False), Limit("below", -0.5, 60, inclusive=True))
 TERMS = Terms(Profile(2, 8, LIMITS), max_gap_s=1800, starts_at=0)
 DOCKING_MINUTES = 15
-UNTUNED_SEED = 2_000_000  # The forecaster was tuned on other seeds.
+REASSESS_AFTER_S, REASSESS_ON_CHANGE_C = 300, 0.3  # As an open incident does.
+UNTUNED_SEED = 3_000_000  # The forecaster was tuned on other seeds.
 
 Diversion = tuple[float, float] | None
 """The minute of the decision, and the minute of docking."""
 
 
 def stores_at(trip: Trip, minute: float) -> list[Candidate]:
-    distances = [abs(along - minute * SPEED_KMH / 60) + off for along, off in trip.stores]
-    return [
-        Candidate(str(index), "", "", km, km / SPEED_KMH * 60 + DOCKING_MINUTES, km + 40, [])
-        for index, km in enumerate(distances)
-    ]
+    stores = []
+    for index, (along_km, off_km) in enumerate(trip.stores):
+        ahead_km = along_km - minute * SPEED_KMH / 60
+        km = abs(ahead_km) + off_km
+        minutes, nearing = km / SPEED_KMH * 60 + DOCKING_MINUTES, max(0, ahead_km) / SPEED_KMH * 60
+        stores.append(Candidate(str(index), "", "", km, minutes, km + 40, [], nearing_minutes=nearing))
+    return stores
 
 
 def to_nearest(trip: Trip, minute: float) -> Diversion:
@@ -49,15 +52,20 @@ def usual_alarm(trip: Trip) -> Diversion:
 
 
 def sentinel(trip: Trip) -> Diversion:
-    tally = Tally.empty(TERMS.profile)
+    tally, assessed = Tally.empty(TERMS.profile), None
     for index, reading in enumerate(trip.readings):
         tally.add([reading], TERMS)
         if not tally.needs_watching:
+            assessed = None
             continue
-        minute, history = (
-            reading.at / 60,
-            [each for each in trip.readings[: index + 1] if reading.at - each.at <= HISTORY_S],
-        )
+        if (
+            assessed
+            and reading.at - assessed.at < REASSESS_AFTER_S
+            and abs(reading.temp_c - assessed.temp_c) < REASSESS_ON_CHANGE_C
+        ):
+            continue
+        assessed, minute = reading, reading.at / 60
+        history = thinned([each for each in trip.readings[: index + 1] if reading.at - each.at <= HISTORY_S])
         to_go = trip.minutes + DOCKING_MINUTES - minute
         ahead = foresee(history, tally=tally, profile=TERMS.profile, age_minutes=0, minutes_to_go=to_go)
         options = ranking.score(stores_at(trip, minute), ahead.likely)
@@ -100,6 +108,7 @@ def main(count: int, first_seed: int) -> None:
     safe = [each for each in played if each[1] is None]
     fault_free = [each for each in played if each[0] == "none"]
     print(f"{count:,} trips from seed {first_seed:,}: {len(safe):,} arrive safely, {len(fault_free):,} have no fault.")
+    print(f"{sum(bool(each[1]) for each in fault_free)} of those with no fault trip a rule all the same.")
     columns = ["Policy", "Lost loads", "Needless diversions", "Fault-free diverted", "Median warning", "Lost, by fault"]
     print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
     for name in POLICIES:
@@ -107,7 +116,8 @@ def main(count: int, first_seed: int) -> None:
         lost = Counter(fault for fault, trip_at, act in doomed if not act or act[1] >= trip_at)
         warnings = [trip_at - act[0] for _, trip_at, act in doomed if act]
         needless, bothered = (sum(bool(acts[name]) for _, _, acts in group) for group in (safe, fault_free))
-        shares = [f"{needless} ({needless / len(safe):.1%})", f"{bothered / len(fault_free):.1%}"]
+        shares = [f"{needless} ({needless / len(safe):.1%})", f"{bothered} ({bothered / len(fault_free):.2%})"]
+        shares[1] += f", {sum(bool(trip_at and acts[name]) for _, trip_at, acts in fault_free)} of them doomed"
         warning = f"{median(warnings):.0f} min" if warnings else "—"
         by_fault = ", ".join(f"{fault} {loads}" for fault, loads in lost.most_common())
         print("|", " | ".join([name, str(lost.total()), *shares, warning, by_fault]), "|")

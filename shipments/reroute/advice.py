@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.conf import settings
+from msgspec.structs import replace
 
 from agents import llm
 from agents.llm.provider import Provider
@@ -111,6 +112,11 @@ def _likely_cause(situation: Situation) -> tuple[Cause, str]:
 def dispatcher(run: Run, state: State) -> Conclusion:
     situation, shipment = situation_in(state), Shipment.objects.get(pk=state["shipment_id"])
     candidates, excluded = stores.survey(shipment, situation.fix.point)
+    ahead, road_kmh = travel.rest_of(shipment.route().points, situation.fix.point), settings.ENV.truck_speed_kmh
+    candidates = [
+        replace(each, nearing_minutes=round(travel.nearing_minutes(each.path[-1], ahead=ahead, road_kmh=road_kmh), 1))
+        for each in candidates
+    ]
     options = ranking.score(candidates, situation.prospect.likely)
     facts = {
         "units": shipment.units,

@@ -33,12 +33,14 @@ def explain(run: Run) -> dict[str, Any] | None:
         {
             "name": "No action: carry on",
             "chosen": verdict.store is None,
+            "by_road": situation.to_go_by_road,
             **_on_docking(situation, situation.minutes_to_go),
         }
     ]
     for option in options_in(state):
         scores = {"option": option, "total": option.total(weights), "chosen": option.store == verdict.store}
-        rows.append({"name": option.store.name, **scores, **_on_docking(situation, option.store.minutes)})
+        trip = {"name": option.store.name, "by_road": option.store.by_road}
+        rows.append({**trip, **scores, **_on_docking(situation, option.store.minutes)})
     trips = zip(situation.profile.limits, situation.prospect.likely.trips_in, strict=True)
     return {
         "rows": rows,

@@ -14,16 +14,16 @@ from shipments.alarms import RESCUE_ALARMS, clear_alarms, raise_alarm
 from shipments.clock import instant
 from shipments.models import AlarmKind, Journey, Shipment
 from shipments.reroute.state import Situation, State, options_in, situation_in, verdict_in
+from shipments.roads import Roads
 from shipments.rules import ranking, travel
 from shipments.rules.exposure import one_per_instant
-from shipments.rules.forecast import HISTORY_S, foresee
+from shipments.rules.forecast import HISTORY_S, foresee, thinned
 from shipments.rules.geometry import distance_km
 from shipments.rules.position import Fix
 from shipments.rules.ranking import Decision, Weights, duration
 from shipments.rules.summary import Exposure
 from shipments.telemetry import storage
 
-MOST_READINGS_KEPT = 200
 NEARBY_HAZARD_KM = 100
 ANSWER_WITHIN_MINUTES = 10  # After that the truck has moved too far for the plan to hold.
 ROAD_CLOSED_MINUTES = 24 * 60
@@ -75,11 +75,9 @@ def _why_not_in_trouble(shipment: Shipment, exposure: Exposure) -> str | None:
 def _worst_situation(shipment: Shipment, fix: Fix) -> Situation:
     """Each troubled device is forecast alone, and the one with the least time left stands."""
     zones, profile = shipment.hazard_zones(), shipment.profile
-    ahead = travel.rest_of(shipment.route().points, fix.point)
-    to_go = (
-        travel.driving_minutes(ahead, road_kmh=settings.ENV.truck_speed_kmh, zones=zones) + settings.ENV.docking_minutes
-    )
-    to_go += ROAD_CLOSED_MINUTES * bool(travel.closure_on(ahead, zones))
+    way = Roads(fix.point, shipment.route().points, zones).to_destination()
+    is_closed = bool(travel.closure_on(way.path, zones))
+    to_go = round(way.minutes + settings.ENV.docking_minutes + ROAD_CLOSED_MINUTES * is_closed, 1)
     nearby = [zone for zone in zones if distance_km(fix.point, zone.centre) <= zone.radius_km + NEARBY_HAZARD_KM]
 
     situations = []
@@ -89,10 +87,10 @@ def _worst_situation(shipment: Shipment, fix: Fix) -> Situation:
             continue
         since = max(assignment.starts_at.timestamp(), newest.at - HISTORY_S)
         readings = one_per_instant(storage.samples_between(assignment.device_id, since, newest.at), profile)
-        readings = readings[:: -(len(readings) // MOST_READINGS_KEPT + 1)][::-1]  # Thinned, keeping the newest.
+        readings = thinned(readings)
         age = round(max(0, shipment.now.timestamp() - newest.at) / 60, 2)
-        prospect = foresee(readings, tally=tally, profile=profile, age_minutes=age, minutes_to_go=round(to_go, 1))
-        situations.append(Situation(profile, readings, fix, tally, age, prospect, round(to_go, 1), nearby))
+        prospect = foresee(readings, tally=tally, profile=profile, age_minutes=age, minutes_to_go=to_go)
+        situations.append(Situation(profile, readings, fix, tally, age, prospect, to_go, nearby, way.by_road))
     return min(situations, key=lambda each: float("inf") if each.minutes_left is None else each.minutes_left)
 
 

@@ -23,6 +23,7 @@ class Situation(Struct):
     prospect: Prospect
     minutes_to_go: float
     hazards: list[Zone]
+    to_go_by_road: bool = False
 
     @property
     def outlook(self) -> Curve:

@@ -1,161 +1,124 @@
-"""Where a load's temperature is heading.
-
-A change in a reefer makes the cargo approach a new level exponentially. The fit tries every moment at which such a
-change could have begun, and every rate, and weighs each by how well it explains the readings. The spread of the
-likely ones is the uncertainty.
-"""
+"""Where a load's temperature is heading, and how long its rules will hold."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from shipments.rules.background import best_level_c, is_one_reading, tidied
+from shipments.rules.causes import Series
+from shipments.rules.diagnosis import Diagnosis, Futures
 from shipments.rules.exposure import Sample, Tally, Terms
 from shipments.rules.outlook import Curve, Outlook, Prospect, course
 from shipments.rules.profile import Profile
 
-Series = NDArray[np.float64]
-
-HISTORY_S = 5 * 3600
-BIN_MINUTES = 5
-WINDOWS_MINUTES = (180, 120, 80, 50)
-RATES_PER_HOUR = np.geomspace(0.04, 4, 15)
-QUIETEST_SENSOR_C = 0.04
-FURTHEST_DRIFT_C = 40
+HISTORY_S = 12 * 3600  # Long enough to hold the last defrost, and the level that the unit kept when it was sound.
+MOST_READINGS = 400
 RANKED_AT_MINUTES = 150
-SPIKE_C = 2
-# A door or a defrost warms the cargo just as a failure does, but never for three of these in a row.
-STRETCHES_MINUTES = (16, 21, 28, 40)
-LONGEST_PASSING_WARMTH_MINUTES = 80
-LONGEST_PASSING_HEAT_MINUTES = 20  # More than 2 °C above the band.
-LEAST_SHARE_OF_A_RISE = 0.22
-TELLING_RISE_C = 1.3
-TELLING_FALL_C = 0.8
+CASES = 20
+HELD_MINUTES = 120
+WORN_BY_C, HOVERS_BY_C = 1.5, 0.5
+SPILLING_SHARE, SPILLS_ADD_C = 0.1, 0.4
+GUST_C, GUST_MINUTES = 3.5, 25
+TELLING_FALL_C, TELLING_FALL_MINUTES = 0.8, 45
 
 
-def forecast(samples: Sequence[Sample], profile: Profile) -> Outlook:
-    minutes, temps = _binned(samples)
-    if len(temps) < 3:
-        level = Curve(float(temps[-1]), float(temps[-1]), 0)
-        return Outlook(level, level, level, may_pass=True)
-
-    temps = _without_spikes(temps)
-    usual_c, noise_c = _usual(minutes, temps, profile)
-    for window in WINDOWS_MINUTES:  # The longest stretch that one change explains; an old door is no part of it.
-        first = min(int(np.searchsorted(minutes, -window)), max(0, len(temps) - 4))
-        fit = _Fit(minutes[first:], temps[first:], noise_c, samples[-1].ambient_c)
-        if fit.error_c <= 1.3 * noise_c:
-            break
-    coldest, likely, warmest = (_tamed(fit.curve(share), usual_c, profile) for share in (0.1, 0.5, 0.9))
-
-    is_warm = likely.settles_at_c > profile.middle_c
-    may_pass = _is_one_reading(temps, noise_c) or (
-        _rise_may_pass(minutes, temps, noise_c, profile)
-        if is_warm
-        else _fall_may_pass(temps, usual_c, noise_c, profile)
-    )
-    best, worst = (coldest, warmest) if is_warm else (warmest, coldest)
-    return Outlook(likely, best, worst, may_pass=bool(may_pass))
-
-
-def _binned(samples: Sequence[Sample]) -> tuple[Series, Series]:
-    """Minutes before the newest reading, and temperatures, at most one for each five minutes."""
-    minutes = np.array([(each.at - samples[-1].at) / 60 for each in samples])
-    temps = np.array([each.temp_c for each in samples], dtype=float)
-    edges = np.flatnonzero(np.diff(np.ceil(minutes / BIN_MINUTES - 0.01))) + 1
-    if len(edges) + 1 == len(temps):
-        return minutes, temps
-    return tuple(np.array([np.median(part) for part in np.split(each, edges)]) for each in (minutes, temps))  # type: ignore[return-value]
-
-
-def _without_spikes(temps: Series) -> Series:
-    middle = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(temps, 1, "edge"), 3), axis=1)
-    return np.where(np.abs(temps - middle) > SPIKE_C, middle, temps)
-
-
-def _is_one_reading(temps: Series, noise_c: float) -> bool:
-    """The newest reading has moved, and the one before it gave no sign."""
-    step, before = temps[-1] - temps[-2], temps[-2] - temps[-3]
-    return bool(abs(step) > max(4 * noise_c, 0.6) and before / step < 0.15)
-
-
-def _rise_may_pass(minutes: Series, temps: Series, noise_c: float, profile: Profile) -> bool:
-    each_minute = np.interp(np.arange(max(minutes[0], -3 * LONGEST_PASSING_WARMTH_MINUTES), 1), minutes, temps)
-    if temps[-1] > profile.max_c and np.sum(each_minute > profile.max_c) > LONGEST_PASSING_WARMTH_MINUTES:
-        return False
-    if temps[-1] < each_minute[-30:].max() - noise_c:
-        return True  # It has turned.
-    if np.sum(each_minute[-60:] > profile.max_c + 2) > LONGEST_PASSING_HEAT_MINUTES:
-        return False
-    for stretch in STRETCHES_MINUTES:
-        rises = np.diff(np.interp(np.arange(-3, 1) * stretch, minutes, temps))
-        is_telling = rises.sum() >= max(TELLING_RISE_C, 4 * noise_c)
-        if is_telling and rises.min() >= rises.sum() * LEAST_SHARE_OF_A_RISE:
-            return False
-    return True
-
-
-def _fall_may_pass(temps: Series, usual_c: float, noise_c: float, profile: Profile) -> bool:
-    """Nothing harmless chills cargo, except its thermostat and the pull-down after loading."""
-    has_fallen = usual_c - temps[-1] >= max(TELLING_FALL_C, 3 * noise_c) and temps[-1] < profile.middle_c - 0.3
-    return not (has_fallen or temps[-1] < profile.min_c)
-
-
-def _usual(minutes: Series, temps: Series, profile: Profile) -> tuple[float, float]:
-    """The level that this load keeps, and how far noise and its thermostat move it in the ordinary way."""
-    earlier = temps[: max(3, int(np.searchsorted(minutes, -40)))]
-    steps = np.diff(earlier, 2)
-    jitter = np.median(np.abs(steps)) / 1.65
-    # Half the usual change over a quarter of an hour takes in a cycle, which is smooth from reading to reading.
-    swing = np.quantile(np.abs(earlier[3:] - earlier[:-3]), 0.4) if len(earlier) > 8 else 0
-    return float(np.median(earlier)), float(max(QUIETEST_SENSOR_C, jitter, swing))
-
-
-class _Fit:
-    def __init__(self, minutes: Series, temps: Series, noise_c: float, ambient_c: float | None) -> None:
-        onsets = np.arange(minutes[0], -1, 2.5)
-        onset, self.rate = (each.ravel() for each in np.meshgrid(onsets, RATES_PER_HOUR))
-        shape = 1 - np.exp(-self.rate[:, None] * np.maximum(0, minutes - onset[:, None]) / 60)
-        centred = shape - shape.mean(axis=1, keepdims=True)
-        drift = centred @ (temps - temps.mean()) / np.maximum((centred**2).sum(axis=1), 1e-12)
-        # Cargo cannot warm past the air around it.
-        most = FURTHEST_DRIFT_C if ambient_c is None else max(ambient_c + 5 - temps[0], 5)
-        drift = np.clip(drift, -FURTHEST_DRIFT_C, most)
-        before = temps.mean() - drift * shape.mean(axis=1)
-        squares = ((before[:, None] + drift[:, None] * shape - temps) ** 2).sum(axis=1)
-
-        self.error_c = float(np.sqrt(squares.min() / len(temps)))
-        # Doubled, because neighbouring errors are not independent.
-        self.weight = np.exp((squares.min() - squares) / (4 * max(noise_c, self.error_c) ** 2))
-        self.now_c, self.settles_at_c = before + drift * shape[:, -1], before + drift
-
-    def curve(self, share: float) -> Curve:
-        ahead = self.settles_at_c + (self.now_c - self.settles_at_c) * np.exp(-self.rate * RANKED_AT_MINUTES / 60)
-        index = self._at_share(ahead, share)
-        return Curve(*(round(float(each[index]), 3) for each in (self.now_c, self.settles_at_c, self.rate)))
-
-    def _at_share(self, values: Series, share: float) -> int:
-        order = np.argsort(values)
-        return int(order[np.searchsorted(np.cumsum(self.weight[order]), share * self.weight.sum())])
-
-
-def _tamed(curve: Curve, usual_c: float, profile: Profile) -> Curve:
-    """A load on its way back to its usual level is taken to stop there, and not to sail on out of the other side."""
-    home_c = profile.middle_c if profile.side_of(usual_c) else usual_c
-    if curve.settles_at_c < curve.now_c:
-        home_c = min(home_c, profile.middle_c)
-    if (curve.now_c - home_c) * (curve.settles_at_c - home_c) >= 0:
-        return curve
-    return Curve(curve.now_c, home_c, round(curve.slope_c_per_hour / (home_c - curve.now_c), 3))
+def thinned(readings: Sequence[Sample]) -> list[Sample]:
+    """Few enough to store with a decision, keeping the newest."""
+    return list(readings[:: -(len(readings) // MOST_READINGS + 1)][::-1])
 
 
 def foresee(
     readings: Sequence[Sample], *, tally: Tally, profile: Profile, age_minutes: float, minutes_to_go: float
 ) -> Prospect:
     """The forecast, and what it would do to the rules before the destination."""
-    outlook, terms = forecast(readings, profile), Terms(profile, max_gap_s=3600, starts_at=0)
+    ago, temps = tidied(readings)
+    is_too_soon = len(temps) < 3
+    futures = _steady(temps[-1]) if is_too_soon else _diagnosed(ago, temps, profile, readings[-1].ambient_c)
+    left = np.maximum(0, _minutes_left(futures, tally, profile) - age_minutes)
+    is_safe = left > minutes_to_go
+    # A sound unit that hovers about a limit crosses it both ways, so a distant forecast for it is no alarm.
+    is_false_alarm = ~futures.is_fault & (is_safe | (left > HELD_MINUTES))
+    false_alarm_chance = round(float(futures.chance[is_false_alarm].sum()), 4)
+
+    curves = [_curve(futures, index) for index in _ranked(futures, left, profile, np.array([0.5, 0.9, 0.1]))]
+    may_pass = (
+        is_too_soon
+        or false_alarm_chance > 0.5
+        or is_one_reading(temps)
+        or _is_a_gust(ago, temps)
+        or _is_a_dip(ago, temps, curves[0], profile)
+    )
+    terms = Terms(profile, max_gap_s=3600, starts_at=0)
     likely, best, worst = (
         course(curve, tally=tally, terms=terms, age_minutes=age_minutes, within_minutes=minutes_to_go)
-        for curve in (outlook.likely, outlook.best, outlook.worst)
+        for curve in curves
     )
-    return Prospect(outlook, likely, best.minutes_left, worst.minutes_left)
+    cases = _ranked(futures, left, profile, (np.arange(CASES) + 0.5) / CASES)
+    gaps_s = np.diff([each.at for each in readings[-6:]])
+    return Prospect(
+        Outlook(curves[0], curves[1], curves[2], may_pass=may_pass),
+        likely,
+        best.minutes_left,
+        worst.minutes_left,
+        minutes_left_by_case=[None if is_safe[index] else round(float(left[index]), 1) for index in cases],
+        false_alarm_chance=false_alarm_chance,
+        reports_every_minutes=round(float(np.median(gaps_s)) / 60, 1) if len(gaps_s) else 0,
+    )
+
+
+def _steady(temp_c: float) -> Futures:
+    return Futures(np.ones(1), np.full(1, temp_c), np.full(1, temp_c), np.ones(1), np.zeros(1, bool))
+
+
+def _diagnosed(ago: Series, temps: Series, profile: Profile, ambient_c: float | None) -> Futures:
+    futures = Diagnosis(ago, temps, middle_c=profile.middle_c, ambient_c=ambient_c).futures()
+    # A fault too old to show as a change still shows in the level: one that no sound unit keeps, or this one bettered.
+    level_c = np.median(futures.settles_at_c[~futures.is_fault])
+    held_c = min(level_c, np.quantile(temps[ago <= HELD_MINUTES], 0.25, method="lower"))
+    sound_up_to_c = min(best_level_c(ago, temps) + WORN_BY_C, profile.max_c + HOVERS_BY_C)
+    is_fault = futures.is_fault | (held_c > sound_up_to_c or level_c < profile.min_c - HOVERS_BY_C)
+    # A weak unit that already spills over the band is slow to recover from each door and defrost still to come.
+    spills = np.mean(temps[ago < 2 * HELD_MINUTES] > profile.max_c) > SPILLING_SHARE
+    return futures._replace(is_fault=is_fault, settles_at_c=futures.settles_at_c + SPILLS_ADD_C * spills * is_fault)
+
+
+def _is_a_gust(ago: Series, temps: Series) -> bool:
+    """Heat this sudden, out of calm, came through a door and not the walls. It counts once it outlasts a door."""
+    earlier_c, before_c = (temps[max(0, np.count_nonzero(ago >= each * GUST_MINUTES) - 1)] for each in (2, 1))
+    return bool(temps[-1] - before_c > GUST_C and before_c - earlier_c < GUST_C / 6)
+
+
+def _is_a_dip(ago: Series, temps: Series, likely: Curve, profile: Profile) -> bool:
+    """The start of a freeze is so steep that a dip of a thermostat's size can pass for it."""
+    fall_c = np.median(temps[ago <= max(TELLING_FALL_MINUTES, ago[-3])][:-1]) - temps[-1]
+    is_well_inside = 2 * temps[-1] > profile.min_c + profile.middle_c
+    return bool(likely.settles_at_c < profile.min_c and is_well_inside and fall_c < TELLING_FALL_C)
+
+
+def _minutes_left(futures: Futures, tally: Tally, profile: Profile) -> Series:
+    """From the newest reading until each future trips a rule. Infinite if it never does."""
+    left = np.full(len(futures.chance), np.inf)
+    for limit, spent_s in zip(profile.limits, tally.limit_s, strict=True):
+        outward = 1 if limit.side == "above" else -1
+        now_c, end_c = (outward * (each - limit.limit_c) for each in (futures.now_c, futures.settles_at_c))
+        with np.errstate(divide="ignore", invalid="ignore"):  # Only curves that cross the limit are looked up.
+            crosses_in = np.log(1 - now_c / end_c) / futures.rate_per_hour * 60
+        starts_in = np.where(now_c > 0, 0, np.where(end_c > 0, crosses_in, np.inf))
+        ends_in = np.where(end_c >= 0, np.inf, crosses_in)
+        trips_in = starts_in + np.maximum(0, limit.minutes - spent_s / 60 * ((now_c > 0) | (not limit.continuous)))
+        left = np.minimum(left, np.where(trips_in <= ends_in, trips_in, np.inf))
+    return left
+
+
+def _ranked(futures: Futures, left: Series, profile: Profile, shares: Series) -> list[int]:
+    """The futures at some shares of the way from the worst to the best."""
+    fading = np.exp(-futures.rate_per_hour * RANKED_AT_MINUTES / 60)
+    ahead_c = futures.settles_at_c + (futures.now_c - futures.settles_at_c) * fading
+    order = np.lexsort((-np.abs(ahead_c - profile.middle_c), left))
+    return [int(each) for each in order[np.searchsorted(np.cumsum(futures.chance[order]), shares)]]
+
+
+def _curve(futures: Futures, index: int) -> Curve:
+    return Curve(
+        *(round(float(each[index]), 3) for each in (futures.now_c, futures.settles_at_c, futures.rate_per_hour))
+    )

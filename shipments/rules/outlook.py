@@ -29,7 +29,7 @@ class Curve(Struct, frozen=True):
 
 
 class Outlook(Struct, frozen=True):
-    """From the newest reading on. Eight fits in ten lie between the best and the worst."""
+    """From the newest reading on. Eight futures in ten lie between the best and the worst."""
 
     likely: Curve
     best: Curve
@@ -84,6 +84,11 @@ class Prospect(Struct, frozen=True):
     likely: Course
     minutes_left_at_best: float | None
     minutes_left_at_worst: float | None
+    minutes_left_by_case: list[float | None] = []
+    """In equally likely cases. None where no rule trips before the destination."""
+    false_alarm_chance: float = 0
+    """That the unit is sound and no rule is about to trip."""
+    reports_every_minutes: float = 0
 
     @property
     def minutes_left(self) -> float | None:

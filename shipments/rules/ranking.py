@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from math import exp
+from statistics import fmean
 
 from msgspec import Struct
 
@@ -9,9 +11,13 @@ from shipments.rules.geometry import Point
 from shipments.rules.outlook import Course, Prospect
 
 CLEARLY_WORSE_BY = 0.15
-# The time until the next look, the same again for having driven away from the store, and a margin.
-WAITING_COSTS_MINUTES = 40
-CLEAR_WITHIN_MINUTES = 240  # A failure is clear when even the best case trips a rule this soon.
+# A failure is clear when it is all but certain, and even the best case trips a rule this soon.
+CLEAR_WITHIN_MINUTES, CLEAR_DOUBT = 240, 0.003
+WAIT_MINUTES = 20  # About what it takes for new readings to settle a doubt.
+SLACK_MINUTES = 10  # A door or a slow road can take this much from any forecast.
+GRACE_MINUTES = 3  # A load that seems this late may still be in time.
+# Against a load saved, which counts as 1. People stop heeding a product that sends sound trucks away.
+DIVERSION_COSTS, FALSE_ALARM_COSTS = 0.02, 1.5
 
 
 class Decision(StrEnum):
@@ -38,6 +44,12 @@ class Candidate(Struct, frozen=True):
     path: list[Point]
     by_road: bool = False
     """From a road network, and not an estimate."""
+    nearing_minutes: float = 0
+    """For how long the planned route brings the truck nearer to it."""
+
+    def minutes_after_waiting(self, minutes: float) -> float:
+        """From now until docking. Waiting is free while the store is ahead; after that the way is driven twice."""
+        return self.minutes + 2 * max(0, minutes - self.nearing_minutes)
 
 
 class Option(Struct, frozen=True):
@@ -110,7 +122,7 @@ def decide(
     if minutes_left is None or minutes_left > minutes_to_go:
         return Verdict(Decision.CONTINUE, f"Carry on: {to_go}, and no rule is forecast to trip before then.")
     danger = f"A rule trips in about {duration(minutes_left)}" if minutes_left >= 1 else "A rule has run out of time"
-    if reason := _why_wait(options, prospect, minutes_left):
+    if reason := _why_wait(options, prospect):
         return Verdict(Decision.CONTINUE, f"Keep watching: at this rate {danger.lower()}, but {reason}.")
     if not options:
         return Verdict(Decision.CONTINUE, f"{danger} and {to_go}, but no store is usable.", stranded=True)
@@ -129,19 +141,29 @@ def decide(
     return Verdict(Decision.EMERGENCY, reason, store)
 
 
-def _why_wait(options: Sequence[Option], prospect: Prospect, minutes_left: float) -> str | None:
+def _why_wait(options: Sequence[Option], prospect: Prospect) -> str | None:
     if prospect.outlook.may_pass:
         return "so far it could be a door, a defrost or a bad reading"
-    at_best, at_worst = prospect.minutes_left_at_best, prospect.minutes_left_at_worst
-    if at_best is not None and at_best < CLEAR_WITHIN_MINUTES:
+    at_best, doubt = prospect.minutes_left_at_best, prospect.false_alarm_chance
+    if at_best is not None and at_best < CLEAR_WITHIN_MINUTES and doubt < CLEAR_DOUBT:
         return None
-    # Cargo can freeze within minutes, so on that side only the worst case is safe to wait on.
-    left = (
-        min(minutes_left, at_worst or minutes_left) if prospect.outlook.likely.slope_c_per_hour < -1 else minutes_left
+    if not options or _risk_of_waiting(options, prospect) > DIVERSION_COSTS + doubt * FALSE_ALARM_COSTS:
+        return None
+    if any(each.in_time for each in options):
+        return "it may yet level off, and a store should still be in reach at the next look"
+    return "it may yet level off, and no store could be reached in time even now"
+
+
+def _risk_of_waiting(options: Sequence[Option], prospect: Prospect) -> float:
+    """The chance that the load can be saved now, and no longer after a wait for more readings."""
+    wait = max(WAIT_MINUTES, prospect.reports_every_minutes)
+    docks_now = min(each.store.minutes for each in options)
+    docks_later = min(each.store.minutes_after_waiting(wait) for each in options)
+    cases = prospect.minutes_left_by_case or [prospect.minutes_left]
+    return fmean(
+        0 if left is None else exp(min(0, (left - docks_now) / GRACE_MINUTES, (docks_later - left) / SLACK_MINUTES))
+        for left in cases
     )
-    if any(each.store.minutes + WAITING_COSTS_MINUTES < left for each in options):
-        return "it may yet level off, and a store will still be in reach at the next look"
-    return None
 
 
 def duration(minutes: float) -> str:

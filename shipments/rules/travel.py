@@ -6,11 +6,12 @@ from math import ceil
 
 from msgspec import Struct
 
-from shipments.rules.geometry import Path, Point, between, distance_km, length_km, nearest_leg
+from shipments.rules.geometry import Path, Point, between, distance_km, length_km, nearest_leg, point_at
 
 ROAD_KM_PER_KM = 1.15  # Roads wind; the lines between waypoints do not.
 LONGEST_DETOUR = 1.4  # A way by the planned route that is longer than this is not the way.
 SAMPLE_KM = 5
+LOOK_AHEAD_KM = 100
 
 
 class Zone(Struct, frozen=True):
@@ -62,6 +63,16 @@ def driving_minutes(path: Path, *, road_kmh: float, zones: Sequence[Zone]) -> fl
             severity = severity_at(between(a, b, (piece + 0.5) / pieces), near)
             hours += leg_km / pieces / progress_kmh(road_kmh, severity=severity)
     return hours * 60
+
+
+def nearing_minutes(target: Point, *, ahead: Path, road_kmh: float) -> float:
+    """For how long a truck that keeps to its route closes on a place nearly as fast as by heading for it."""
+    away_km = distance_km(ahead[0], target)
+    for km in range(LOOK_AHEAD_KM):
+        was_km, away_km = away_km, distance_km(point_at(ahead, km + 1), target)
+        if was_km - away_km < 1 / LONGEST_DETOUR:
+            break
+    return km / progress_kmh(road_kmh, severity=0) * 60
 
 
 def hazards_ahead(path: Path, zones: Sequence[Zone]) -> list[tuple[Zone, float]]:

@@ -269,15 +269,16 @@ def test_a_run_that_keeps_failing_alarms_a_person(shipment, monkeypatch):
 
 @pytest.mark.django_db(transaction=True)
 def test_trucks_that_fail_together_never_overbook_a_store(vaccine):
-    small, large = add_store("SMALL", capacity_units=200), add_store("LARGE", 17.6)
-    for number in range(6):
+    sites = [add_store("SMALL", capacity_units=200), add_store("MEDIUM", 17.66, capacity_units=500)]
+    sites.append(add_store("LARGE", 17.6, capacity_units=2000))
+    for number in range(20):
         report(add_shipment(f"LOAD-{number}"), WARMING)
     race(*[partial(runner.advance, run.pk, queue="reroute") for run in Run.objects.all()])
     incidents.start_due_runs()
     work()
 
-    assert (small.diversions.count(), large.diversions.count()) == (2, 4)
-    assert Run.objects.filter(decision="reroute_route").count() == 6
+    assert [each.diversions.count() for each in sites] == [2, 5, 13]
+    assert Run.objects.filter(decision="reroute_route").count() == 20
 
 
 def test_a_model_may_prefer_a_nearly_as_good_store_for_its_notes(shipment, model):
