@@ -43,7 +43,8 @@ def noise_covariance(ago: Series, temps: Series) -> Series:
     in_step = np.cos(2 * np.pi * apart / cycle_minutes) * np.exp(-apart / CYCLE_KEEPS_TIME_MINUTES)
     misfit_c = MISFIT_SHARE * np.diff(temps, prepend=temps[0])
     # The cycle stops with the compressor, so some of it counts as jitter.
-    return np.var(cycle) * (in_step + 0.1 * np.eye(len(ago))) + np.diag(_jitter_c(temps - cycle) ** 2 + misfit_c**2)
+    of_cycle = np.var(cycle) * (in_step + 0.1 * np.eye(len(ago)))
+    return np.asarray(of_cycle + np.diag(_jitter_c(temps - cycle) ** 2 + misfit_c**2))
 
 
 def defrost_odds(ago: Series, temps: Series, onsets_ago: Series) -> Series:
@@ -59,7 +60,7 @@ def defrost_odds(ago: Series, temps: Series, onsets_ago: Series) -> Series:
     log_calm = ((rises - DEFROST_RISE_C) / spread_c) ** 2 / 2 - (np.maximum(rises, 0) / calm_c) ** 2 / 2
     odds = 1 / (RISING_SHARE + (1 - RISING_SHARE) * spread_c / calm_c * np.exp(np.minimum(log_calm, 20)))
     unseen = (earlier > ago[0]) | (np.interp(DEFROST_RISE_MINUTES - earlier, -ago, -np.gradient(ago)) > 20)
-    return np.where(unseen, 1, odds) @ shares + 1 - shares.sum()
+    return np.asarray(np.where(unseen, 1, odds) @ shares + 1 - shares.sum())
 
 
 def best_level_c(ago: Series, temps: Series) -> float:

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from enum import IntEnum, auto
 from functools import cache
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Series = NDArray[np.float64]
+Series = NDArray[np.floating[Any]]
 
 WINDOW_MINUTES = 180
 ONSETS_MINUTES_AGO = np.r_[1:12:1.5, 12:60:3, 60:120:5, 120:WINDOW_MINUTES:7.5]
@@ -116,4 +116,4 @@ def _tabulated(causes: Iterable[Cause]) -> Table:
         cargo = peak * np.exp(-rate * (hours - driven))
         traces[ago] = sensed = cargo + (sensed - cargo) * np.exp(-1 / lag)
     log_prior = np.log(per_hour * onset_hours * lag_share)
-    return Table(traces, kind, np.searchsorted(ONSETS_MINUTES_AGO, onset), log_prior, slope, spread, rate)
+    return Table(traces, kind, np.asarray(np.searchsorted(ONSETS_MINUTES_AGO, onset)), log_prior, slope, spread, rate)

@@ -74,7 +74,7 @@ class Diagnosis:
             faulty = max(faulty, self._with_a_fault(earlier), key=_evidence)
         chance = (1 + np.tanh((faulty.log_evidence - sound.log_evidence) / 2)) / 2
         both = zip(self._if_sound(sound.picks, 1 - chance), self._if_faulty(faulty.picks[1:], chance), strict=True)
-        return Futures(*map(np.concatenate, both))
+        return Futures._make(map(np.concatenate, both))
 
     def _fit(self, picks: list[Pick]) -> Fit:
         return Fit(self.offsets_c, self.covariance, picks)

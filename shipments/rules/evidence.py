@@ -4,9 +4,10 @@ Readings are normal noise plus the traces of the causes. Each trace has a normal
 any set of them has a closed form.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shipments.rules.causes import Series
 
@@ -21,8 +22,8 @@ class Traces(NamedTuple):
     size: Series
     variance: Series
 
-    def only(self, columns: Series) -> Self:
-        return self._make(each[..., columns] for each in self)
+    def only(self, columns: NDArray[np.intp]) -> "Traces":
+        return Traces(*(each[..., columns] for each in self))
 
 
 class Pick(NamedTuple):

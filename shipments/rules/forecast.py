@@ -84,7 +84,7 @@ def _diagnosed(ago: Series, temps: Series, profile: Profile, ambient_c: float | 
 
 def _is_a_gust(ago: Series, temps: Series) -> bool:
     """Heat this sudden, out of calm, came through a door and not the walls. It counts once it outlasts a door."""
-    earlier_c, before_c = (temps[max(0, np.count_nonzero(ago >= each * GUST_MINUTES) - 1)] for each in (2, 1))
+    earlier_c, before_c = (temps[max(0, int(np.sum(ago >= each * GUST_MINUTES)) - 1)] for each in (2, 1))
     return bool(temps[-1] - before_c > GUST_C and before_c - earlier_c < GUST_C / 6)
 
 
