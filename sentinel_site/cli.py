@@ -21,6 +21,7 @@ TAKES_ANY_SCHEMA = {"backup", "makemigrations", "migrate", "restore", "showmigra
 def main() -> None:
     command = sys.argv[1] if sys.argv[1:] else "help"
     _load_environment(may_write=command in {"up", "demo"} or sys.argv[1:3] == ["process", processes.WRITER])
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # The forecast's matrices are small, and runs are already parallel.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sentinel_site.settings")
     if command == "demo" and not os.environ.get("SENTINEL_HOME"):
         os.environ["SENTINEL_HOME"] = str(default_folder("demo"))
