@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -92,14 +93,19 @@ class Keys(Generic[Holder]):
 
 
 class GroupCommit(Generic[T]):
-    """The requests that arrive during one transaction share the next. Each is answered only after its commit."""
+    """The requests that arrive during one transaction share the next. Each is answered only after its commit.
 
-    def __init__(self, name: str, write: Callable[[list[T]], list[Reply]], *, most_waiting: int) -> None:
-        self.name, self.write, self.most_waiting = name, write, most_waiting
-        self.database = DatabaseThread(name)
+    Once `worth_a_second` is waiting, a second writer joins in, so that Python works while PostgreSQL does.
+    """
+
+    def __init__(
+        self, name: str, write: Callable[[list[T]], list[Reply]], *, most_waiting: int, worth_a_second: float = math.inf
+    ) -> None:
+        self.name, self.write, self.most_waiting, self.worth_a_second = name, write, most_waiting, worth_a_second
+        self.threads = [DatabaseThread(name), DatabaseThread(name)]
+        self._writers: dict[DatabaseThread, asyncio.Task[None]] = {}
         self._waiting: list[tuple[T, asyncio.Future[Reply]]] = []
         self._waiting_size = 0
-        self._writer: asyncio.Task[None] | None = None
 
     @property
     def is_full(self) -> bool:
@@ -109,28 +115,34 @@ class GroupCommit(Generic[T]):
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._waiting.append((work, reply))
         self._waiting_size += size
-        if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._write_waiting())
+        if not self._writers or self._waiting_size >= self.worth_a_second:  # noqa: SIM102
+            if idle := next((each for each in self.threads if each not in self._writers), None):
+                self._writers[idle] = asyncio.create_task(self._write_waiting(idle))
         return reply
 
-    async def _write_waiting(self) -> None:
-        while self._waiting:
-            group, self._waiting, self._waiting_size = self._waiting, [], 0
-            for (_, future), reply in zip(group, await self._write([work for work, _ in group]), strict=True):
-                if not future.cancelled():
-                    future.set_result(reply)
+    async def _write_waiting(self, thread: DatabaseThread) -> None:
+        try:
+            while self._waiting and (len(self._writers) == 1 or self._waiting_size >= self.worth_a_second):
+                group, self._waiting, self._waiting_size = self._waiting, [], 0
+                for (_, future), reply in zip(
+                    group, await self._write([work for work, _ in group], thread), strict=True
+                ):
+                    if not future.cancelled():
+                        future.set_result(reply)
+        finally:
+            del self._writers[thread]
 
-    async def _write(self, group: list[T]) -> list[Reply]:
+    async def _write(self, group: list[T], thread: DatabaseThread) -> list[Reply]:
         try:
             with COMMIT_SECONDS.labels(self.name).time():
-                return await self.database(self.write, group)
+                return await thread(self.write, group)
         except DATABASE_IS_DOWN as error:
             logger.error("The %s were not stored: %s", self.name, error)
             UNSTORED.labels(self.name).inc(len(group))
             return [NOT_STORED] * len(group)
         except Exception:
             if len(group) > 1:  # One sender's trouble must not fail the others.
-                return [reply for work in group for reply in await self._write([work])]
+                return [reply for work in group for reply in await self._write([work], thread)]
             logger.exception("The %s were not stored", self.name)
             UNSTORED.labels(self.name).inc()
             return [Reply(500, {"detail": f"The {self.name} could not be stored."})]

@@ -1,91 +1,137 @@
-"""Times a default `sentinel up` from outside: uv run python -m benchmarks.cold_chain [SHIPMENTS]"""
+"""Times ingest, alarms and rescues on a folder from `fleet_data`: uv run python -m benchmarks.cold_chain FOLDER"""
 
 import json
+import secrets
 import sys
+import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import cycle
+from pathlib import Path
 
-from benchmarks.measuring import flood, report, spread, time_ms, time_pages
-from tests.payloads import ON_THE_ROAD, WARMING, minutes_ago, shipment_body, store_body, trace
+from benchmarks.dashboards import time_dashboards
+from benchmarks.measuring import flood, report, spread, time_ms
+from tests.payloads import ON_THE_ROAD, WARMING, minutes_ago, shipment_body, trace
 from tests.product import Product, wait_for
 
 SECONDS = 6
+DEVICES = 2000
+RESCUES = 100
+AT_ONCE = 200
 LONG_TRIP_READINGS = 100_000
+RUN = secrets.token_hex(2)  # So that a folder can be used again.
 
 
-def healthy_batches(devices: range, size: int) -> Iterator[bytes]:
-    readings = [{"device": f"L{each}", "at": "@", "temp_c": 5.1, "ambient_c": 34, **ON_THE_ROAD} for each in devices]
+def healthy_batches(fleet: list[dict], size: int) -> Iterator[bytes]:
+    readings = [
+        {"device": each["code"], "at": "@", "temp_c": 5.1, "ambient_c": 34, **each["position"]} for each in fleet
+    ]
     templates = [json.dumps(readings[first : first + size]).encode() for first in range(0, len(readings), size)]
     for template in cycle(templates):
         yield template.replace(b"@", datetime.now(UTC).isoformat().encode())
 
 
-def build_fleet(product: Product, shipments: int) -> None:
-    token, left = product.http.headers["Authorization"].split()[1], minutes_ago(20).isoformat()
-    stores = (store_body(f"S{each}", 13 + each * 0.37 % 6, 73 + each * 0.53 % 5) for each in range(shipments // 2))
-    flood(product, "warehouses/", token, [stores], 3600)
-    loads = (shipment_body(f"L{each}", departed_at=left) for each in range(shipments))
-    made, took = flood(product, "shipments/", token, [loads, loads], 3600)
-    report("Creating shipments", f"{made / took:,.0f} a second")
-
-
-def time_ingest(product: Product, key: str, shipments: int) -> None:
-    for size, connections in [(min(500, shipments // 4), 4), (1, 32)]:
-        lanes = [healthy_batches(range(lane, shipments, connections), size) for lane in range(connections)]
+def time_ingest(product: Product, key: str, fleet: list[dict]) -> None:
+    for size, connections in [(500, 4), (1, 32)]:
+        lanes = [healthy_batches(fleet[lane::connections], size) for lane in range(connections)]
         requests, took = flood(product, "telemetry/", key, lanes, SECONDS)
         report(f"Batches of {size} on {connections} connections", f"{requests * size / took:,.0f} readings a second")
 
 
-def failing_truck(product: Product, code: str) -> list[dict]:
+@contextmanager
+def steady_load(product: Product, key: str, fleet: list[dict]) -> Iterator[list[float]]:
+    """1,000 readings a second, in batches of 50. Gives the time that each took."""
+    times, stopping = [], threading.Event()
+
+    def keep_posting() -> None:
+        started, headers = time.monotonic(), {"Authorization": f"Bearer {key}"}
+        for number, body in enumerate(healthy_batches(fleet, 50), 1):
+            times.append(
+                time_ms(
+                    lambda body=body: product.http.post("telemetry/", content=body, headers=headers).raise_for_status()
+                )
+            )
+            if stopping.wait(started + number / 20 - time.monotonic()):
+                return
+
+    poster = threading.Thread(target=keep_posting)
+    poster.start()
+    yield times
+    stopping.set()
+    poster.join()
+
+
+def new_truck(product: Product, code: str, temps: list[float]) -> list[dict]:
     left = minutes_ago(70)
     product.post("shipments/", shipment_body(code, units=1, departed_at=left.isoformat()))
-    return trace(code, WARMING, start=left)
+    return trace(code, temps, start=left)
 
 
 def time_rescues(product: Product, key: str) -> None:
-    def rescue(readings: list[dict], loads: int) -> None:
+    def rescue(readings: list[dict]) -> None:
         product.post("telemetry/", readings, key=key)
-        while product.get("shipments/?journey=rerouted")["count"] < loads:
-            time.sleep(0.02 if loads <= 20 else 0.5)
+        while not product.get(f"shipments/{readings[0]['device']}/")["diverted_to"]:
+            time.sleep(0.02)
 
-    trucks = [failing_truck(product, f"F{each}") for each in range(220)]
-    times = [time_ms(lambda each=each: rescue(trucks[each], each + 1)) for each in range(20)]
-    report("Breach posted to diversion visible, by rules", spread(times))
-    together = [reading for truck in trucks[20:] for reading in truck]
-    report("200 failures in one batch, all diverted", f"{time_ms(lambda: rescue(together, 220)) / 1000:.1f} s")
+    def rescue_all(readings: list[dict]) -> None:
+        product.post("telemetry/", readings, key=key)
+        while product.get(f"shipments/?q={RUN}-M&journey=in_transit")["count"]:
+            time.sleep(1)
+
+    trucks = [new_truck(product, f"{RUN}-F{each}", WARMING) for each in range(RESCUES)]
+    report(
+        "Breach to committed diversion, by rules",
+        spread([time_ms(lambda each=each: rescue(each)) for each in trucks], 99),
+    )
+    together = [reading for each in range(AT_ONCE) for reading in new_truck(product, f"{RUN}-M{each}", WARMING)]
+    report(f"{AT_ONCE} failures in one batch, all diverted", f"{time_ms(lambda: rescue_all(together)) / 1000:.1f} s")
 
 
-def time_long_trip(product: Product, key: str) -> None:
-    left = minutes_ago(LONG_TRIP_READINGS)
-    product.post("shipments/", shipment_body("LONG", departed_at=left.isoformat()))
-    readings = trace("LONG", [5] * LONG_TRIP_READINGS, start=left, every=1)
-    late = readings.pop(5)
+def time_late_reading(product: Product, key: str, fleet: list[dict]) -> None:
+    code, left = f"{RUN}-LONG", minutes_ago(LONG_TRIP_READINGS)
+    product.post("shipments/", shipment_body(code, departed_at=left.isoformat()))
+    readings = trace(code, [5] * LONG_TRIP_READINGS, start=left, every=1)
+    late = [readings.pop(index) for index in range(5, 500, 100)]
     for first in range(0, len(readings), 10_000):
         product.post("telemetry/", readings[first : first + 10_000], key=key)
 
-    def correct() -> None:
-        product.post("telemetry/", late, key=key)
-        wait_for(lambda: product.get("shipments/LONG/")["reading_count"] == LONG_TRIP_READINGS)
+    def correct(reading: dict) -> None:
+        before = product.get(f"shipments/{code}/")["minutes_above"]
+        product.post("telemetry/", reading | {"temp_c": 9}, key=key)
+        wait_for(lambda: product.get(f"shipments/{code}/")["minutes_above"] > before)
 
-    report(f"A late reading among {LONG_TRIP_READINGS:,}, until counted", f"{time_ms(correct) / 1000:.1f} s")
+    reporting = [*fleet[:49], {"code": code, "position": ON_THE_ROAD}]  # Its own tracker is in every batch.
+    with steady_load(product, key, reporting) as usual:
+        time.sleep(SECONDS)
+    with steady_load(product, key, reporting) as meanwhile:
+        times = [time_ms(lambda each=each: correct(each)) for each in late]
+    report(f"A late reading among {LONG_TRIP_READINGS:,}, until counted", spread(times))
+    report("Others' batches before; meanwhile", f"{spread(usual, 99)}; {spread(meanwhile, 99)}")
 
 
-def main(shipments: int) -> None:
-    with Product() as product:
-        product.add_administrator()
-        report("Starting `up` on an existing data folder", f"{time_ms(product.start) / 1000:.1f} s")
+def main(folder: Path, parts: list[str]) -> None:
+    with Product(home=folder) as product:
+        report("Starting `up`", f"{time_ms(product.start) / 1000:.1f} s")
         key = product.log_in().post("ingest-keys/", {"name": "benchmark"})["key"]
-        build_fleet(product, shipments)
-        time_ingest(product, key, shipments)
-        time_rescues(product, key)
-        time_long_trip(product, key)
-        pages = ["/", "/shipments/", "/shipments/F0/", "/shipments/F0/audit/", "/shipments/LONG/"]
-        lists = ["/shipments/LONG/readings/", "/api/v1/shipments/", "/api/v1/runs/", "/admin/shipments/shipment/"]
-        time_pages(product, pages + lists)
-        report("`verify_audit`, whole command", f"{time_ms(lambda: product.run('verify_audit')) / 1000:.1f} s")
+        fleet = [
+            each
+            for page in range(1, DEVICES // 100 + 1)
+            for each in product.get(f"shipments/?condition=ok&page={page}")["results"]
+        ]
+        if "ingest" in parts:
+            time_ingest(product, key, fleet)
+        if "late" in parts:
+            time_late_reading(product, key, fleet)
+        with steady_load(product, key, fleet):
+            if "dashboards" in parts:
+                time_dashboards(
+                    product, key, [new_truck(product, f"{RUN}-D{each:02}", [5] * 14 + [9]) for each in range(30)]
+                )
+            if "rescues" in parts:
+                time_rescues(product, key)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["ingest", "late", "dashboards", "rescues"])

@@ -131,6 +131,7 @@ DATABASES = {
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             "connect_timeout": 5,
+            "prepare_threshold": 5,  # Only for the ingest path's statements: Django's cursors never prepare.
             "pool": {"min_size": 1, "max_size": 20, "timeout": 5, "max_idle": 60},
             **dict(_database.get("OPTIONS", {})),
         },

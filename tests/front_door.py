@@ -20,6 +20,6 @@ def call(path, content=None, *, key=None, method="POST", headers=None):
         return await HttpCommunicator(routing.application, method, f"/api/v1/{path}", body, pairs).get_response(30)
 
     answer = async_to_sync(exchange)()
-    for thread in (machines.look_up, telemetry.commits.database, alerts.commits.database):
+    for thread in (machines.look_up, *telemetry.commits.threads, *alerts.commits.threads):
         thread.disconnect()  # Or the test database could not be dropped.
     return answer["status"], json.loads(answer["body"])

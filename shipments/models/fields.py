@@ -1,4 +1,5 @@
 import re
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -6,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import EmailValidator, MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
+from shipments.rules.profile import Profile
 from shipments.rules.units import COLDEST_C, HOTTEST_C
 
 CODE_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
@@ -30,7 +32,8 @@ class StructField(models.Field):
     """A typed value from `rules`, stored as JSON text so that the ingest path can read it without the ORM."""
 
     def __init__(self, *args: Any, holds: Any = Any, **kwargs: Any) -> None:
-        self.holds = holds
+        decode = msgspec.json.Decoder(holds).decode
+        self.decode = lru_cache(maxsize=256)(decode) if holds is Profile else decode  # Frozen, and much repeated.
         super().__init__(*args, **{**kwargs, "editable": False})
 
     def get_internal_type(self) -> str:
@@ -40,7 +43,7 @@ class StructField(models.Field):
         return self.to_python(value)
 
     def to_python(self, value: Any) -> Any:
-        return msgspec.json.decode(value, type=self.holds) if isinstance(value, str) else value
+        return self.decode(value) if isinstance(value, str) else value
 
     def get_prep_value(self, value: Any) -> str:
         return msgspec.json.encode(value).decode()

@@ -106,6 +106,8 @@ def newest_fix(tallies: Sequence[Tally]) -> Fix | None:
 
 def worst_now(tallies: Sequence[Tally], profile: Profile) -> Tally | None:
     """Of the devices that are still reporting, the one furthest from the band's middle."""
+    if len(tallies) == 1:  # Nearly every load, and a map asks this of thousands.
+        return tallies[0] if tallies[0].newest else None
     heard = [(each.newest, each) for each in tallies if each.newest]
     latest = max((sample.at for sample, _ in heard), default=0)
     current = [(sample, each) for sample, each in heard if latest - sample.at <= SAME_MOMENT_S]

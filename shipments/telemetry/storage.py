@@ -1,10 +1,12 @@
 """The readings table. Plain SQL: a batch of any size is one statement."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 import msgspec
+import psycopg
 from django.db import connection
 
 from shipments.clock import instant
@@ -19,9 +21,17 @@ def array(values: Sequence[Any]) -> str:
     return "{" + msgspec.json.encode(values)[1:-1].decode() + "}"
 
 
+@contextmanager
+def prepared_cursor() -> Iterator[psycopg.Cursor]:
+    """Django's own would have each statement parsed and planned again, which is half the cost of a small batch."""
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        yield cursor
+
+
 def lock_devices(serials: Collection[str]) -> dict[str, tuple[int, bool]]:
     """Each known serial's id, and whether it is simulated. The lock keeps its assignments from changing."""
-    with connection.cursor() as cursor:
+    with prepared_cursor() as cursor:
         cursor.execute(
             "SELECT serial, id, simulated FROM shipments_device WHERE serial = ANY(%s) ORDER BY id FOR NO KEY UPDATE",
             [array([serial for serial in serials if serial.isprintable()])],
@@ -35,7 +45,7 @@ def insert(rows: Sequence[tuple[int, Sample]]) -> set[Key] | None:
         return None
     device_ids, samples = zip(*rows, strict=True)
     columns = zip(*map(msgspec.structs.astuple, samples), strict=True)
-    with connection.cursor() as cursor:
+    with prepared_cursor() as cursor:
         cursor.execute(
             """INSERT INTO shipments_reading (device_id, at, temp_c, ambient_c, lat, lng)
                SELECT device_id, to_timestamp(at), temp_c, ambient_c, lat, lng

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 from django.conf import settings
-from django.db import connection
 
 from shipments.rules.exposure import Findings, Sample, Tally, Terms, one_per_instant
 from shipments.rules.geometry import Point, distance_km
@@ -142,7 +141,7 @@ def count_heads(shipment_id: int) -> dict[int, Head]:
 
 
 def _load(query: str, parameters: list[Any]) -> list[Track]:
-    with connection.cursor() as cursor:
+    with storage.prepared_cursor() as cursor:
         cursor.execute(query, parameters)
         return [Track(*row[:4], _decode_tally(row[4]), row[5], _terms(row[6:])) for row in cursor.fetchall()]  # type: ignore[call-arg]
 
@@ -174,7 +173,7 @@ def _terms(row: tuple[Any, ...]) -> Terms:
 def save(tracks: Collection[Track]) -> None:
     if not tracks:
         return
-    with connection.cursor() as cursor:
+    with storage.prepared_cursor() as cursor:
         cursor.execute(
             """UPDATE shipments_assignment a
                SET tally = new.tally, heard_at = to_timestamp(new.heard_at), needs_recount = new.needs_recount
