@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from shipments.loggers import cells, table
 from shipments.loggers.log import Ambiguous, Answers, Log, Unreadable
-from shipments.rules.units import to_celsius
+from shipments.rules.units import is_possible, to_celsius
 
-_VALUE = r"([-+]?\d+(?:[.,]\d+)?)"
+_VALUE = r"([-+]?\d++(?:[.,]\d++)?)"
 _DAY = re.compile(rf"(?i)Date: *(\S+)\s+Min T: *{_VALUE}.*\s+Max T: *{_VALUE}")
 _LIMIT = re.compile(rf"(?i)(\d):\s+(?:Type: \d, )?T AL: *{_VALUE}, t AL: (\d+)")
 _DAILY_ALARM = re.compile(r"(?i)(\d):\s+t Acc: (\d+)")
@@ -33,13 +34,22 @@ def read(lines: Sequence[str], answers: Answers) -> tuple[Log, str]:
         log, _ = table.read(cells.split([""] * (data_at + 1) + list(lines[data_at + 1 : end])), answers)
     else:
         log = Log(unit=answers.unit, warnings=["The file holds daily summaries and no readings."])
-        for day, *extremes in _DAY.findall(fields):
-            lowest, highest = (to_celsius(float(each.replace(",", ".")), answers.unit) for each in extremes)
-            log.days.append((day, lowest, highest))
+        log.days = [_day(day, extremes, answers.unit) for day, *extremes in _DAY.findall(fields)]
         if not log.days:
             raise Unreadable("This Berlinger file holds neither readings nor daily summaries.")
     log.device_alarms = _own_alarms(fields)
     return log, fields
+
+
+def _day(text: str, extremes: Sequence[str], unit: str) -> tuple[str, float, float]:
+    try:
+        day = date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise Unreadable(f"“{text[:40]}” is not a date.") from None
+    lowest, highest = (to_celsius(float(each.replace(",", ".")), unit) for each in extremes)
+    if not (is_possible(lowest) and is_possible(highest)):
+        raise Unreadable(f"The summary of {day} holds an impossible temperature.")
+    return day, lowest, highest
 
 
 def _own_alarms(fields: str) -> list[str]:

@@ -12,6 +12,7 @@ from shipments.loggers import dates
 
 SAMPLE_ROWS = 1500
 LONGEST_CELL = 80
+MOST_COLUMNS = 200
 SEPARATORS = ["\t", ";", ",", "|", "  ", " "]
 
 NUMBER = re.compile(r"(?i)([-+]?) ?(\d+[.,]?\d*(?:e[-+]?\d{1,2})?|[.,]\d+) ?(?:[°*o¡\ufffd]|deg ?)?([cfk]?)")
@@ -43,8 +44,8 @@ def number(cell: str) -> tuple[float, str] | None:
 
 
 def layout_of(row: Sequence[str]) -> Layout | None:
-    kinds = [dates.kind_of(cell) if len(cell) <= LONGEST_CELL else "" for cell in row[:200]]
-    halves = [index for index, cell in enumerate(row[:200]) if cell.lower() in ("am", "pm")][:1]
+    kinds = [dates.kind_of(cell) if len(cell) <= LONGEST_CELL else "" for cell in row[:MOST_COLUMNS]]
+    halves = [index for index, cell in enumerate(row[:MOST_COLUMNS]) if cell.lower() in ("am", "pm")][:1]
     if "date" in kinds and "clock" in kinds:
         return Layout((kinds.index("date"), kinds.index("clock"), *halves))
     if "both" in kinds:
@@ -87,4 +88,4 @@ def _rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
 def as_text(value: object) -> str:
     if isinstance(value, datetime):  # A spreadsheet's times are fractions of a day, and not quite exact.
         return (value + timedelta(milliseconds=500)).replace(microsecond=0).isoformat(" ")
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).replace("\0", "").strip()

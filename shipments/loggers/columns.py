@@ -35,7 +35,7 @@ def temperature_column(table: Outline, answers: Answers) -> tuple[int, str]:
     """Its index and its label."""
     values = {
         index: [found[0] for row in table.data if (found := cells.number(at(row, index)))]
-        for index in range(min(max(map(len, table.data)), 200))
+        for index in range(min(max(map(len, table.data)), cells.MOST_COLUMNS))
         if index not in table.layout.columns
     }
     labels = _labels(table, [index for index, found in values.items() if found])

@@ -25,7 +25,11 @@ _FILLER = re.compile(
 )
 _DOTTED_CLOCK = re.compile(r"(?<=\d{4} )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 _GERMAN_MONTHS = {"mär": "mar", "mrz": "mar", "mai": "may", "okt": "oct", "dez": "dec"}
-_STATED_ORDERS = {"dmy": re.compile(r"(?i)\bdd?\W?mm?\W?yy"), "mdy": re.compile(r"(?i)\bmm?\W?dd?\W?yy")}
+_STATED_ORDERS = {
+    "dmy": re.compile(r"(?i)\bdd?\W?mm?\W?yy"),
+    "mdy": re.compile(r"(?i)\bmm?\W?dd?\W?yy"),
+    "ymd": re.compile(r"(?i)\byy\W?mm?\W?dd?\b"),
+}
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 Clock = tuple[timedelta, timezone | None]
@@ -91,22 +95,26 @@ def _clock(parts: tuple[str | None, ...]) -> Clock | None:
 @lru_cache(maxsize=16384)
 def _date(text: str, order: str) -> date | None:
     text = re.sub("|".join(_GERMAN_MONTHS), lambda month: _GERMAN_MONTHS[month[0]], text.lower())
-    with suppress(ValueError, OverflowError):
+    with suppress(ValueError, ArithmeticError):
         if match := _NUMERIC_DATE.fullmatch(text):
             parts = [each for each in match.groups() if each]
             fields = dict(zip("ymd" if len(parts[0]) == 4 else order, map(int, parts), strict=True))
             if len(parts[0]) == 4 or len(parts[order.index("y")]) in (2, 4):
-                found = date(fields["y"] + 2000 * (fields["y"] < 100), fields["m"], fields["d"])
-                return found if 1970 <= found.year < 2100 else None
+                return _if_plausible(date(fields["y"] + 2000 * (fields["y"] < 100), fields["m"], fields["d"]))
         elif _MONTH.search(text) and len(re.findall(r"\d+", text)) == 2:
-            return parser.parse(text, ignoretz=True, dayfirst=True).date()
+            return _if_plausible(parser.parse(text, ignoretz=True, dayfirst=True).date())
     return None
+
+
+def _if_plausible(day: date) -> date | None:
+    return day if 1970 <= day.year < 2100 else None
 
 
 def choose_order(stamps: Sequence[Stamp], *, told: str, notes: str) -> str:
     """Where day and month could swap, the order that gives a steady series wins. If both do, ask."""
     days = [day for day, _ in groupby(day for day, _ in stamps)]
-    readable = {order: dates for order in ("dmy", "mdy", "ymd") if all(dates := [_date(day, order) for day in days])}
+    found = {order: [each for day in days if (each := _date(day, order))] for order in ("ymd", "dmy", "mdy")}
+    readable = {order: dates for order, dates in found.items() if len(dates) == len(days)}
     if told and told not in readable:
         raise Unreadable(f"“{next(day for day in days if not _date(day, told))}” is no date in the order {told}.")
     if not readable:
@@ -118,19 +126,33 @@ def choose_order(stamps: Sequence[Stamp], *, told: str, notes: str) -> str:
 
     unsteadiness = {order: _unsteadiness(stamps, order) for order in readable}
     # A two-digit year comes first so seldom that it has to be clearly the steadiest.
-    if len(readable) > 1 and "ymd" in readable and 3 * unsteadiness["ymd"] > sorted(unsteadiness.values())[1]:
-        del unsteadiness["ymd"]
-    best, *others = sorted(unsteadiness, key=lambda order: unsteadiness[order])
+    best = min(readable, key=lambda order: unsteadiness[order] * (3 if order == "ymd" else 1))
     rivals = [
-        each for each in others if readable[each] != readable[best] and unsteadiness[each] < 3 * unsteadiness[best]
+        each for each in readable if readable[each] != readable[best] and unsteadiness[each] < 3 * unsteadiness[best]
     ]
     stated = [order for order, pattern in _STATED_ORDERS.items() if pattern.search(notes) and order in readable]
-    if not rivals or len(stated) == 1:
-        return stated[0] if rivals else best
+    if rivals and len(stated) == 1:
+        return stated[0]
+    if "ymd" in rivals and _is_likelier(readable["ymd"][0], than=readable[best][0]):
+        choices = [each for each in readable if each != "ymd"]
+        first = " or the ".join({"dmy": "day", "mdy": "month"}[each] for each in choices)
+        raise Ambiguous(
+            f"In “{days[0]}”, does the {first} come first? If the year does, save the file with four-digit years.",
+            answer="date_order",
+            choices=choices,
+        )
+    if not set(rivals) - {"ymd"}:
+        return best
     example = next(day for day in days if _date(day, "dmy") != _date(day, "mdy"))
     raise Ambiguous(
         f"In “{example}”, does the day or the month come first?", answer="date_order", choices=["dmy", "mdy"]
     )
+
+
+def _is_likelier(day: date, *, than: date) -> bool:
+    """A file is more likely to be recent than old, and is never from the future."""
+    tomorrow = datetime.now(UTC).date() + timedelta(days=1)  # Which is today in some zones.
+    return day <= tomorrow and not day <= than <= tomorrow
 
 
 def _unsteadiness(stamps: Sequence[Stamp], order: str) -> float:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shipments.loggers import cells, dates
-from shipments.loggers.cells import Layout, Rows, at
+from shipments.loggers.cells import MOST_COLUMNS, Layout, Rows, at
 from shipments.loggers.log import Unreadable
 
 HEADER_ROWS = 6
+LONGEST_NAME = 200
 LONGEST_SUMMARY = 4
 SPREAD_ROWS = 500
 _TIME = re.compile(r"(?i)time|date|zeit|datum|uhr|heure|hora|fecha|epoch|^ts$|clock|时间")
@@ -33,7 +34,7 @@ def find(rows: Rows) -> Outline:
     sample = rows[: cells.SAMPLE_ROWS]
     layout, start = _first_reading(sample)
     headers = [row for row in sample[:start][-HEADER_ROWS:] if len(row) > layout.columns[0] and sum(map(bool, row)) > 1]
-    headers = [row for row in headers if not cells.layout_of(row)]
+    headers = [[cell[:LONGEST_NAME] for cell in row[:MOST_COLUMNS]] for row in headers if not cells.layout_of(row)]
     heading = _aligned(headers[-1] if headers else [], layout, sample[start])
     layout = _checked(layout, heading, sample[start])
     spread = rows[cells.SAMPLE_ROWS :: len(rows) // SPREAD_ROWS + 1]

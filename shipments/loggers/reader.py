@@ -1,24 +1,24 @@
 """The one way to read a logger's file."""
 
-import io
 import re
-import zipfile
-from datetime import date
 from itertools import pairwise
 
 import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook
 
 from shipments.loggers import berlinger, cells, table
 from shipments.loggers.log import Answers, Log, Unreadable
+from shipments.loggers.workbook import sheets_of
+
+__all__ = ["MOST_BYTES", "WORKBOOK_MARKS", "read", "sheets_of", "text_of"]
 
 MOST_BYTES = 64_000_000
-MOST_UNPACKED_BYTES = 400_000_000
+MOST_LINES = 5_000_000
+LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _SERIAL = re.compile(r"(?i)(?:serial\s*(?:number|no\.?|#)?|s/n|registration number)[\s:]+([A-Z0-9][\w-]*\d[\w-]*)")
-_ZONE = re.compile(r"(?i)\b(?:UTC|GMT) ?([+-])(\d{1,2})(?::?(\d\d))?")
+_ZONE = re.compile(r"(?i)\b(?:UTC|GMT) ?([+-])(1[0-4]|0?[0-9])(?::?([0-5][0-9]))?(?!\d)")
 _COUNT = re.compile(r"(?i)(?:number of (?:readings|points)|record item count|mission sample count)\W+(\d+)")
 _INTERVAL = re.compile(r"(?i)(?:interval|sample rate)\W+(?:every )?(\d+) ?(sec|min)")
 _OWN_ALARM = re.compile(r"(?im)^\s*time (?:above|below).*\d.*$")
@@ -30,7 +30,7 @@ def read(content: bytes, answers: Answers) -> Log:
     if content.startswith(b"%PDF"):
         raise Unreadable("This is a PDF. Export the readings as CSV, text or xlsx.")
     rows = _fullest_sheet(content) if content.startswith(WORKBOOK_MARKS) else None
-    lines = text_of(content).splitlines() if rows is None else ["\t".join(row).rstrip() for row in rows]
+    lines = _lines_of(text_of(content)) if rows is None else ["\t".join(row).rstrip() for row in rows]
     if berlinger.wrote("\n".join(lines[:20])):
         log, notes = berlinger.read(lines, answers)
     else:
@@ -45,17 +45,11 @@ def text_of(content: bytes) -> str:
     )
 
 
-def sheets_of(content: bytes) -> list[list[list[str]]]:
-    try:
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(each.file_size for each in archive.infolist()) > MOST_UNPACKED_BYTES:
-                    raise Unreadable(f"The workbook unpacks to more than {MOST_UNPACKED_BYTES // 10**6} MB.")
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        found = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names)
-        return [[list(map(cells.as_text, row)) for row in sheet.iter_rows()] for sheet in found if sheet.height]
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise Unreadable(f"The workbook cannot be opened: {error}") from None
+def _lines_of(text: str) -> list[str]:
+    # Counted first, because a line costs a hundred bytes of memory however short it is.
+    if sum(map(text.count, LINE_BREAKS)) - text.count("\r\n") > MOST_LINES:
+        raise Unreadable(f"The file has more than {MOST_LINES:,} lines.")
+    return text.splitlines()
 
 
 def _fullest_sheet(content: bytes) -> list[list[str]]:
@@ -83,8 +77,6 @@ def _compare_with_notes(log: Log, notes: str) -> None:
         log.warnings.append(
             f"The header's interval is {interval[1]} {interval[2]}, but rows are {log.spacing_s:g} s apart."
         )
-    if log.date_order != "ymd" and (first := log.rows[0][0]).year % 100 < first.day <= date.today().year % 100:  # noqa: DTZ011
-        log.warnings.append(f"The first date was read as {first:%Y-%m-%d}. If the year comes first, write it in full.")
     if repeats := len(log.rows) - len(log.samples):
         log.warnings.append(f"{repeats} repeated rows were counted once.")
     if conflicts := sum(a.at == b.at for a, b in pairwise(log.samples)):

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise
 
-from shipments.loggers import cells, columns, dates, outline
+from shipments.loggers import cells, columns, dates, footer, outline
 from shipments.loggers.cells import Layout, Rows, at
 from shipments.loggers.log import Ambiguous, Answers, Log, Unreadable
 from shipments.rules.units import is_possible, to_celsius
@@ -21,6 +21,8 @@ _SCALED = re.compile(r"(?i)\b0[.,]0?1 ?°|[x×*/] ?10+\b")  # noqa: RUF001
 def read(rows: Rows, answers: Answers) -> tuple[Log, str]:
     """The readings, and the text above them."""
     numbered = [(line, row) for line, row in enumerate(rows, start=1) if any(row)]
+    statistics = {line: rows[line - 1] for line in footer.lines_of(numbered)}
+    numbered = [each for each in numbered if each[0] not in statistics]
     table = outline.find([row for _, row in numbered])
     notes = "\n".join(" ".join(row)[:1000] for _, row in numbered[: table.start])
     index, label = columns.temperature_column(table, answers)
@@ -29,6 +31,9 @@ def read(rows: Rows, answers: Answers) -> tuple[Log, str]:
 
     unit_column = _unit_column(table.data)
     log = Log(column=label, unit=_unit(label, table.data, index, unit_column, notes, answers))
+    log.warnings += [
+        f"Line {line}, “{' '.join(row)[:80].strip()}”, is a summary and no reading." for line, row in statistics.items()
+    ]
     stamps = _read_rows(numbered[table.start :], table.layout, index, unit_column, log)
     if not stamps:
         raise Unreadable(f"The column “{label}” holds no possible temperature.")

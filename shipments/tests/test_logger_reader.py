@@ -1,5 +1,6 @@
 import io
 import json
+import zipfile
 from datetime import datetime, timedelta
 
 import openpyxl
@@ -70,6 +71,13 @@ SPELLINGS = {
     "a label that sounds like something else": table("Time,Ambient °C,Flight ID 2 °C", "{at:%Y-%m-%d %H:%M},20.5,{c}"),
     "a row for each measurement": table("Time,Value,Unit", "{at:%Y-%m-%d %H:%M},{c},°C\n{at:%Y-%m-%d %H:%M},55,%RH"),
     "a summary like a table": "Alarm start,Minutes\n2026-03-03 02:00,30\n2026-03-03 00:00,15\n" + table(),
+    "a footer with times": table("No,Time,Temp °C", "{n},{at:%Y-%m-%d %H:%M},{c}")
+    + "\nMaximum, 2026-03-03 10:00, 9.5\nMin. temp,2026-03-03 00:00,-1.6\nEnd of report",
+    "a statistic's name on every row": table("Kind,Time,Temp °C", "Average,{at:%Y-%m-%d %H:%M},{c}"),
+    "a statistic's name on some rows": table("Kind,Time,Temp °C", "Max,{at:%Y-%m-%d %H:%M},{c}").replace(
+        "Max,2026-03-03 01", "Now,2026-03-03 01"
+    ),
+    "a two-digit year first": table(line="{at:%y/%m/%d %H:%M},{c}"),
     "utf-16": table().encode("utf-16"),
     "windows-1252": table().encode("cp1252"),
 }
@@ -97,6 +105,8 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_readings():
         (table("Time,Temperature"), "unit", "c"),
         (table("Store at 2-8 °C\nTime,Temperature"), "unit", "c"),
         (table(line="{at:%d/%m/%Y %H:%M},{c}", rows=ROWS[:2]), "date_order", "dmy"),
+        (table(line="{at:%d/%m/%y %H:%M},{c}", rows=ROWS[:2]), "date_order", "dmy"),
+        (table(line="{at:%y/%m/%d %H:%M},{c}", rows=ROWS[:2]), "date_order", "ymd"),
         (table("Time,Temp 1 °C,Temp 2 °C", "{at:%Y-%m-%d %H:%M},{c},3.3"), "column", "2"),
     ],
 )
@@ -123,6 +133,10 @@ def test_an_ambiguous_file_gets_a_question_and_no_guess(content, answer, reply):
         (table("Time,Temp °C,Humidity %", "{at:%Y-%m-%d %H:%M},{comma},55,2"), "may be one number or two"),
         (table().replace("7.25", "about 7"), "Line 5: “about 7”"),
         (table().replace("03-03 01", "03-33 01"), "Line 5: .* is not a date"),
+        ("Time,Temp °C\n31 Dec 9999 23:00,5\n31 Dec 9999 24:30,5", "No row has"),
+        (FRIDGE_TAG.replace("2026-03-02", "2026-03-0x"), "is not a date"),
+        (FRIDGE_TAG.replace("+12.5", "+999.9"), "impossible temperature"),
+        pytest.param(table() + "\r" * 5_000_000, "more than 5,000,000 lines", id="empty lines"),
     ],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
@@ -141,6 +155,61 @@ def test_a_header_that_lies_is_warned_of():
     log = read(table("Serial #,AB-12\nNumber of readings,98\nReading interval,12 seconds\nTime,Temp °C"))
 
     assert (log.serial, len(log.rows), len(log.warnings)) == ("AB-12", 6, 2)
+
+
+def test_a_footer_that_was_passed_over_is_named():
+    assert "Line 8, “Maximum 2026-03-03 10:00 9.5”" in read(SPELLINGS["a footer with times"]).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("head", "day"), [("Time (yy/mm/dd),Temp °C", "26/03/15"), ("Time,Temp °C", "15/03/26")], ids=["stated", "recent"]
+)
+def test_one_day_with_a_short_year_needs_no_question_if_the_file_settles_it(head, day):
+    assert read(f"{head}\n{day} 10:00,5\n{day} 10:05,5").summary()["first"] == "2026-03-15T10:00:00"
+
+
+@pytest.mark.parametrize(("stated", "zone"), [("GMT+530", "UTC+05:30"), ("UTC-11", "UTC-11:00"), ("UTC+99:99", "")])
+def test_only_a_zone_that_exists_is_taken_from_the_header(stated, zone):
+    assert read(f"Zone {stated}\n{table()}").stated_zone == zone
+
+
+def test_an_endless_heading_is_cut_short():
+    assert len(read(table("Time,Temp °C" + ",(a)" * 50_000)).column) < 1000
+
+
+def saved(**cells):
+    workbook, content = openpyxl.Workbook(), io.BytesIO()
+    for row in [["Time", "Temperature °C"], *ROWS]:
+        workbook.active.append(row)
+    for place, value in cells.items():
+        workbook.active[place] = value
+    workbook.save(content)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(("place", "cause"), [("XFD1048576", "limit"), ("CU1000000", "a cell far outside its table")])
+def test_one_far_away_cell_is_refused_without_taking_the_memory_for_all_between(place, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read(saved(**{place: "x"}))
+
+
+def test_a_note_some_way_from_the_table_does_no_harm():
+    assert read(saved(Z5000="Checked")).rows == ROWS
+
+
+def test_a_workbooks_text_holds_nothing_that_the_database_refuses():
+    assert read(saved(B1="Temp_x0000_ °C")).column == "Temp °C"
+
+
+def test_an_archive_that_is_no_workbook_or_of_an_unknown_version_is_refused():
+    for version in (20, 141):
+        content, entry = io.BytesIO(), zipfile.ZipInfo("notes.txt")
+        entry.extract_version = version
+        with zipfile.ZipFile(content, "w") as archive:
+            archive.writestr(entry, "x")
+
+        with pytest.raises(Unreadable, match="cannot be opened"):
+            read(content.getvalue())
 
 
 def test_daily_summaries_become_no_series():
