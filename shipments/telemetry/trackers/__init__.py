@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -26,7 +27,7 @@ def read(format_name: str, *, body: bytes, query: str) -> list[Report]:
             content = dict(parse_qsl(f"{query}&{body.decode(errors='replace')}", max_num_fields=500))
         else:
             content = json.loads(body)
-        return payload.listed(list(TRANSLATORS[format_name](content)))
+        return payload.listed(list(islice(TRANSLATORS[format_name](content), payload.MAX_BATCH + 1)))
     except KeyError as error:
         raise payload.Unreadable(f"This is not {format_name}'s format: it has no {error}.") from None
     except (AttributeError, RecursionError, TypeError, ValueError) as error:
