@@ -4,15 +4,20 @@ import ipaddress
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
+
+from secops.redaction import TOKEN
 
 Kind = Literal["ip", "host", "user", "container", "resource", "alert"]
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 LONGEST_VALUE = 255
 MOST_ENTITIES = 50
+MOST_LISTED = 500
+"""How far into one list entities are looked for. Each costs far more time than the few bytes that name it."""
 PLACEHOLDERS = {"", "-", "<na>", "n/a", "null", "(unknown)"}
 INTERNAL = [
     ipaddress.ip_network(each)
@@ -52,10 +57,12 @@ def as_network(value: str) -> Network | None:
 def named(kind: Kind, *values: object, acting: bool = False) -> list[Entity]:
     """Entities from the values of structured fields. Whatever is absent or not of its kind is left out."""
     found = []
-    for each in (item for value in values for item in (value if isinstance(value, list) else [value])):
-        text = each.strip() if isinstance(each, str) else ""
-        text = re.sub(r"\(uid=\d+\)$", "", text) if kind == "user" else text  # As PAM writes a name.
+    listed = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    for each in islice(dict.fromkeys(each.strip() for each in listed if isinstance(each, str)), MOST_LISTED):
+        text = re.sub(r"\(uid=\d+\)$", "", each) if kind == "user" else each  # As PAM writes a name.
         if text.lower() in PLACEHOLDERS or len(text) > LONGEST_VALUE or not text.isprintable():
+            continue
+        if TOKEN.fullmatch(text):  # Pasted where a name belongs. An entity is shown and logged unredacted.
             continue
         network = as_network(text) if kind in ("ip", "host") else None
         if network:

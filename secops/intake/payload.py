@@ -11,6 +11,7 @@ from secops.intake.signal import Signal, Unreadable
 MOST_EVENTS = 20_000
 PROBLEMS_REPORTED = 20
 MOST_BROKEN_LINES = 200
+MOST_SCANNED_IN_VAIN = 10_000_000
 _NEXT = re.compile(r"\S")
 
 
@@ -39,7 +40,7 @@ def _read(content: str, format_name: str) -> tuple[list[Signal], list[str]]:
 
 
 def _documents(content: str) -> Iterator[Any]:
-    decoder, position, broken = json.JSONDecoder(), 0, 0
+    decoder, position, broken, in_vain = json.JSONDecoder(), 0, 0, 0
     while start := _NEXT.search(content, position):
         try:
             document, position = decoder.raw_decode(content, start.start())
@@ -51,5 +52,8 @@ def _documents(content: str) -> Iterator[Any]:
                 raise Unreadable(f"{MOST_BROKEN_LINES} lines are not JSON, so the body was not read.") from None
             if position < 0:
                 return
+            in_vain += getattr(error, "pos", len(content)) - start.start()
+            if in_vain > MOST_SCANNED_IN_VAIN:
+                raise Unreadable("Too much of the body is not JSON, so it was not read.") from None
         else:
             yield from document if isinstance(document, list) else [document]

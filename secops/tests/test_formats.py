@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from hypothesis import given
@@ -166,3 +167,50 @@ def test_ordinary_log_lines_are_left_alone():
         "db_password": "[redacted]",
         "nul": "\ufffd",
     }
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"meta": [{"key": "password", "value": "hunter2&co"}]},
+        {"env": [{"name": "DB_PASSWORD", "value": "hunter2"}]},
+        {"requests": {"/login?password=hunter2": 3}},
+    ],
+)
+def test_a_secret_in_a_pair_or_a_key_is_redacted(document):
+    assert "hunter2" not in str(clean(document))
+
+
+@pytest.mark.parametrize("spelling", ["a&b c", "a&amp;b c", "a%26b%20c", "a%26b+c"])
+def test_a_known_secret_is_redacted_as_a_page_or_a_link_spells_it(spelling):
+    assert redact(f"saw {spelling}", ["a&b c"]) == "saw [redacted]"
+
+
+def test_a_token_typed_as_a_user_name_is_no_entity():
+    [signal], _ = read({"rule": "Login failed", "output_fields": {"user.name": "ghp_" + "a" * 36}}, "falco")
+
+    assert signal.entities == []
+
+
+def test_alerts_that_the_sender_left_out_are_reported():
+    signals, [problem] = read({"alerts": [FIRING], "truncatedAlerts": 7}, "alertmanager")
+
+    assert len(signals) == 1
+    assert "left out 7 more alerts" in problem
+
+
+COSTLY = {
+    "wazuh": lambda: json.dumps({"rule": {"description": "x"}, "data": {"srcip": ["::1"] * 700_000}}),
+    "ocsf": lambda: json.dumps({"message": "x", "evidences": [{}] * 1_000_000}),
+    "grafana": lambda: json.dumps({"ruleName": "x", "evalMatches": [{}] * 1_000_000}),
+    "alertmanager": lambda: json.dumps({"status": "X" * 4_000_000, "alerts": [{"labels": {"a": 1}}] * 5000}),
+    "falco": lambda: '{"a":[\n' * 199 + "1," * 2_000_000,
+}
+
+
+@pytest.mark.parametrize("format_name", COSTLY)
+def test_a_body_within_the_size_limit_does_not_hold_up_intake(format_name):
+    body, started = COSTLY[format_name]().encode(), time.process_time()
+    payload.read(body, format_name)
+
+    assert time.process_time() - started < 3

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from agents import actions, approvals, runner, runs
 from agents.models import Action, Approval, Run
-from audit import log
+from audit import exports, log
 from audit.refusals import Refused
 from secops import policy, remediation
 from secops.consoles.demo import Quarantine
@@ -237,7 +237,7 @@ def test_a_model_cannot_call_a_tool_that_it_was_not_given(model):
     assert (run.status, run.report.refusal, console_writes()) == ("finished", "demo offers no action wipe_host.", {})
 
 
-def test_no_credential_reaches_a_prompt_a_checkpoint_or_the_evidence(model, console):
+def test_no_credential_reaches_a_prompt_a_checkpoint_the_evidence_or_the_audit_export(model, console):
     plant({"event": "note", "message": f"saw {console['SENTINEL_READ_DEMO']} and password=hunter2"})
     model.will_call(look_up("host", "fin-ws-042"))
     model.will_call(findings())
@@ -245,10 +245,13 @@ def test_no_credential_reaches_a_prompt_a_checkpoint_or_the_evidence(model, cons
     with connection.cursor() as cursor:
         cursor.execute("SELECT encode(blob, 'escape') FROM checkpoint_blobs WHERE thread_id = %s", [str(run.pk)])
         kept = str([cursor.fetchall(), model.requests, list(run.evidence.values()), list(run.steps.values())])
+    kept += str(list(exports.entry_rows(log.trail(run.subject))))
 
     assert "saw [redacted] and password=[redacted]" in kept
     assert [
-        each for each in ("hunter2", console["SENTINEL_READ_DEMO"], console["SENTINEL_WRITE_DEMO"]) if each in kept
+        each
+        for each in ("hunter2", "secret-model-key", console["SENTINEL_READ_DEMO"], console["SENTINEL_WRITE_DEMO"])
+        if each in kept
     ] == []
 
 

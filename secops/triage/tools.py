@@ -125,7 +125,7 @@ def _store(
             summary=redact(seen.summary, secrets or [])[:2000],
             data=data,
             entities=msgspec.to_builtins(distinct(seen.entities)),
-            hints=[{**msgspec.to_builtins(hint), "text": redact(hint.text)} for hint in seen.hints],
+            hints=[{**msgspec.to_builtins(hint), "text": redact(hint.text, secrets or [])} for hint in seen.hints],
             screenshot=seen.screenshot,
         )
         summary = f"{evidence}, {evidence.tool}: {evidence.summary}"

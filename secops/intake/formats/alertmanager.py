@@ -6,15 +6,18 @@ from urllib.parse import urlsplit
 from audit.canonical import canonical_json
 from secops import severity
 from secops.entities import Entity, as_network, named
-from secops.intake.signal import Signal, Unreadable, dig, items, moment, text
+from secops.intake.signal import Signal, Unreadable, dig, items, moment, text, whole_number
 
 
 def parse(webhook: dict[str, Any]) -> Iterator[Signal]:
     if not isinstance(webhook.get("alerts"), list):
         raise Unreadable("it has no `alerts` list")
-    readable = [alert for alert in items(webhook, "alerts") if labels_of(alert)]
-    for alert in readable:
-        labels, started = labels_of(alert), moment(alert.get("startsAt"))
+    readable, all_resolved = 0, text(webhook, "status").lower() == "resolved"
+    for alert in items(webhook, "alerts"):
+        if not (labels := labels_of(alert)):
+            continue
+        readable += 1
+        started, status = moment(alert.get("startsAt")), text(alert, "status")
         fingerprint = text(alert, "fingerprint")
         yield Signal(
             title=labels.get("alertname") or text(alert, "annotations.summary") or "Unnamed alert",
@@ -25,11 +28,13 @@ def parse(webhook: dict[str, Any]) -> Iterator[Signal]:
             description=text(alert, "annotations.description", "annotations.summary"),
             own_id=canonical_json([fingerprint or labels, started]),
             # Each alert has its own status: a firing webhook can hold resolved ones.
-            resolved=(text(alert, "status") or text(webhook, "status")).lower() == "resolved",
+            resolved=status.lower() == "resolved" if status else all_resolved,
             labels=labels,
         )
-    if unreadable := len(webhook["alerts"]) - len(readable):
+    if unreadable := len(webhook["alerts"]) - readable:
         raise Unreadable(f"{unreadable} of its `alerts` have no `labels`")
+    if left_out := whole_number(webhook.get("truncatedAlerts")):
+        raise Unreadable(f"its sender left out {left_out} more alerts. Set its `max_alerts` to 0")
 
 
 def labels_of(alert: dict[str, Any], key: str = "labels") -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from secops import severity
+from secops.entities import MOST_LISTED
 from secops.intake.formats import alertmanager
 from secops.intake.signal import Signal, items, required, text
 
@@ -17,7 +18,7 @@ def parse(webhook: dict[str, Any]) -> Iterator[Signal]:
         return
     # Legacy alerting. Its recovery names no series, so the rule alone identifies the episode.
     title = required(webhook, "ruleName", "title")
-    tags = [alertmanager.labels_of(each, "tags") for each in [webhook, *items(webhook, "evalMatches")]]
+    tags = [alertmanager.labels_of(each, "tags") for each in [webhook, *items(webhook, "evalMatches")[:MOST_LISTED]]]
     yield Signal(
         title=title,
         severity=severity.from_word(tags[0].get("severity")),

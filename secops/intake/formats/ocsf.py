@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from secops import severity
-from secops.entities import Entity, Kind, named
+from secops.entities import MOST_LISTED, Entity, Kind, named
 from secops.intake.signal import Signal, dig, items, moment, required, text, whole_number
 from secops.severity import Severity
 
@@ -12,8 +12,10 @@ CLOSE_ACTIVITY = 3
 
 def parse(finding: dict[str, Any]) -> Iterator[Signal]:
     level = whole_number(finding.get("severity_id")) or 0
-    entities = [entity for part in [finding, *items(finding, "evidences")] for entity in _entities_in(part)]
-    for observable in items(finding, "observables"):
+    entities = [
+        entity for part in [finding, *items(finding, "evidences")[:MOST_LISTED]] for entity in _entities_in(part)
+    ]
+    for observable in items(finding, "observables")[:MOST_LISTED]:
         if kind := OBSERVABLE_KINDS.get(whole_number(observable.get("type_id"))):
             entities += named(kind, observable.get("value"))
     yield Signal(
