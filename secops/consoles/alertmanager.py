@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from audit.refusals import Refused
 from secops.consoles import http
-from secops.consoles.base import Access, Adapter, Hint, Observation, Options, Reader, Remediator, Remedy
+from secops.consoles.base import Access, Adapter, Hint, Observation, Options, Reader, Remediator, Remedy, before_sending
 from secops.entities import Entity
 from secops.intake.formats.alertmanager import entities_in, labels_of
 from secops.models import Alert
@@ -52,10 +52,9 @@ class FiringAlerts(Reader):
 class Silence(Remediator):
     def send(self, tag: str) -> None:
         labels, now = self.parameters["labels"], timezone.now()
-        if not any(
-            each["fingerprint"] == self.target and labels.items() <= each["labels"].items()
-            for each in _call(self.access, "GET", "alerts")
-        ):
+        with before_sending():
+            firing = _call(self.access, "GET", "alerts")
+        if not any(each["fingerprint"] == self.target and labels.items() <= each["labels"].items() for each in firing):
             raise Refused("No alert with that fingerprint and those labels is firing there.")
         silence = {
             "matchers": [{"name": name, "value": value, "isRegex": False} for name, value in labels.items()],

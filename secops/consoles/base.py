@@ -2,7 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ import pydantic
 from django.core.exceptions import ValidationError
 from msgspec import Struct
 
+from agents.actions import TargetError
 from agents.models import Approval
 from audit.refusals import Refused
 from secops.entities import Entity, Kind
@@ -97,6 +99,15 @@ class Remediator(ABC):
     @abstractmethod
     def undo(self, tag: str) -> None:
         """Remove what was made under this tag, and nothing else."""
+
+
+@contextmanager
+def before_sending() -> Iterator[None]:
+    """Around a login or a check, whose failure leaves no doubt that the action was not done."""
+    try:
+        yield
+    except TargetError as error:
+        raise Refused(f"{error} Nothing was sent.") from None
 
 
 @dataclass(frozen=True)

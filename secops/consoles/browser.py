@@ -123,7 +123,8 @@ class GuardedBrowser:
                     self._log_in(context.new_page(), self.login)
                 return self._read(context.new_page(), url)
             except Error as error:
-                raise self._failure or TargetError(f"The page could not be read: {error.message[:200]}") from None
+                cause = error.message.partition("\n")[0]  # The call log below it quotes what was typed.
+                raise self._failure or TargetError(f"The page could not be read: {cause[:200]}") from None
 
     def _log_in(self, page: "Page", login: FormLogin) -> None:
         self._login_methods = {"GET", "POST"}
@@ -138,7 +139,8 @@ class GuardedBrowser:
     def _read(self, page: "Page", url: str) -> Visit:
         page.goto(url)
         visit, record = self._visit, page.locator("script#record")
-        visit.text = page.locator("body").inner_text()
+        # Again, because markup can spell a secret in ways that only rendering undoes.
+        visit.text = redact(page.locator("body").inner_text(), [self.secret])
         visit.record = record.first.text_content() if record.count() else None
         links = page.locator("a[href]").evaluate_all("links => links.map(link => link.href)")
         visit.links = sorted(

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from secops.consoles import http
-from secops.consoles.base import Adapter, Hint, Observation, Reader, Remediator, Remedy
+from secops.consoles.base import Adapter, Hint, Observation, Reader, Remediator, Remedy, before_sending
 from secops.entities import Entity
 from secops.intake.formats.crowdsec import OWN_BANS
 from secops.models import Alert
@@ -56,7 +56,9 @@ class Ban(Remediator):
             "source": source | {source["scope"].lower(): self.target},
             "decisions": [decision | source],
         }
-        self._call("POST", "alerts", json=[alert])
+        with before_sending():
+            headers = http.bearer(self._token)
+        http.call("POST", f"{self.access.url}/v1/alerts", headers=headers, json=[alert])
 
     def is_in_place(self, tag: str) -> bool:
         return bool(self._active_decisions(tag))

@@ -7,6 +7,7 @@ from typing import Any
 
 import ldap3
 from ldap3.core.exceptions import LDAPException, LDAPOperationResult, LDAPSocketOpenError
+from ldap3.core.results import RESULT_SUCCESS
 from ldap3.utils.conv import escape_filter_chars
 from pydantic import Field
 
@@ -54,9 +55,16 @@ def _bound(access: Access, dn: str) -> Iterator[ldap3.Connection]:
         link.strategy.close()
 
 
+def _require_success(link: ldap3.Connection) -> None:
+    """Even with raise_exceptions, ldap3 is silent about a referral and about a search cut short by size or time."""
+    if link.result["result"] != RESULT_SUCCESS:
+        raise Refused(f"The directory answered {link.result['description']}.")
+
+
 def _find(link: ldap3.Connection, options: DirectoryOptions, user: str) -> dict[str, Any] | None:
     wanted = f"({options.user_attribute}={escape_filter_chars(user)})"
     link.search(options.base_dn, wanted, attributes=[*SHOWN, options.user_attribute])
+    _require_success(link)
     entries = [each for each in link.response or [] if each["type"] == "searchResEntry"]
     if len(entries) > 1:
         raise Refused(f"{len(entries)} entries match {user}.")
@@ -100,6 +108,7 @@ class Lock(Remediator):
             if LOCK in account:
                 raise Refused(f"{self.target} was already locked, and was left so.")
             link.modify(account["dn"], {LOCK: [(ldap3.MODIFY_ADD, [FOR_GOOD])]})  # Fails if a lock came meanwhile.
+            _require_success(link)
 
     def is_in_place(self, tag: str) -> bool:
         with self._account() as (_, account):
@@ -109,6 +118,7 @@ class Lock(Remediator):
         with self._account() as (link, account):
             if self._is_ours(account):
                 link.modify(account["dn"], {LOCK: [(ldap3.MODIFY_DELETE, [FOR_GOOD])]})
+                _require_success(link)
             elif LOCK in account:
                 raise Refused("Someone else has changed the account since, so the lock may be theirs. It was left.")
 

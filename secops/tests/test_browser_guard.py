@@ -5,7 +5,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from agents.actions import TargetError
 from audit.refusals import Refused
+from secops.consoles import http
 from secops.consoles.browser import Allowlist
 from secops.tests.desk import findings, investigate, receive
 from tests.product import wait_for
@@ -32,6 +34,8 @@ WAYS_OUT = {
 }
 PAGES = WAYS_OUT | {
     "plain": "<h1>web-1</h1> session token=hunter2 <a href=/pages/next>next</a> <a href=/out/link>delete</a>",
+    "echo": "Signed in with pass&#45;word",
+    "shut": "<input name=u><input type=password disabled>",
     "login": "<form method=post><input type=hidden name=csrf value=abc>"
     "<input name=u><input type=password name=p><button>Go</button></form>",
 }
@@ -139,6 +143,18 @@ def test_a_form_login_is_the_one_post_and_its_cookie_is_used(site, reader):
         ("POST", "/login", None),
         ("GET", "/pages/plain", "session=1"),
     ]
+
+
+def test_a_login_that_fails_does_not_quote_the_password(site, reader, monkeypatch):
+    monkeypatch.setattr(http, "SECONDS", 2)
+    with pytest.raises(TargetError, match="Timeout") as failure:
+        reader(login="form", login_path="/pages/shut").open_page("/pages/plain")
+
+    assert "pass-word" not in str(failure.value)
+
+
+def test_a_password_that_a_page_spells_with_entities_is_redacted(site, reader):
+    assert reader(login="basic").open_page("/pages/echo").data["text"] == "Signed in with [redacted]"
 
 
 def test_a_model_reads_an_allowlisted_console_redacted_and_no_further(site, reader, model):

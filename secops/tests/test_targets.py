@@ -1,14 +1,18 @@
 """The adapters against the real CrowdSec, OpenLDAP and Alertmanager."""
 
+from http.server import BaseHTTPRequestHandler
+
 import ldap3
 import pytest
 from django.core.exceptions import ValidationError
 
-from agents.models import Action
+from agents.models import Action, Approval
+from audit.refusals import Refused
 from secops import investigations, remediation
 from secops.tests import targets
 from secops.tests.desk import approve, brute_force, findings, investigate, look_up, receive
 from secops.tests.targets import BASE_DN
+from tests.model_server import ModelServer
 from tests.workers import work
 
 CLERK = f"uid=clerk,{BASE_DN}"
@@ -121,6 +125,28 @@ def test_a_lock_that_someone_else_has_renewed_is_not_undone(directory, propose_l
 def test_a_user_name_reaches_no_account_but_its_own(directory, propose_lock, approver, user):
     assert approve(propose_lock(user), approver).status == "failed"
     assert directory.can_log_in("clerk")
+
+
+def test_a_referral_is_a_failed_lookup_and_not_a_missing_account(directory):
+    elsewhere = f"ou=elsewhere,{BASE_DN}"
+    assert directory.root.add(elsewhere, ["referral", "extensibleObject"], {"ref": f"{directory.url}/{BASE_DN}"})
+    directory.system.options["base_dn"] = elsewhere
+    directory.system.save()
+    run = investigate(receive("falco", {"rule": "Shell", "output_fields": {"user.name": "clerk"}}).pk)
+
+    assert run.evidence.get(tool="ldap").summary == "The directory answered referral."
+
+
+@pytest.mark.parametrize(("kind", "action"), [("crowdsec", "ban_ip"), ("alertmanager", "silence_alert")])
+def test_a_server_error_before_the_action_is_sent_leaves_no_doubt(integrate, kind, action):
+    with ModelServer("groq") as server:
+        server.RequestHandlerClass = BaseHTTPRequestHandler  # It answers every request with 501.
+        system = integrate(kind, server.url, write="machine:password")
+        approval = Approval(target="203.0.113.9", parameters={"minutes": 5, "labels": {}})
+        remediator = system.adapter.remedy(action).remediator(system.adapter.access(system, "WRITE"), approval)
+
+        with pytest.raises(Refused, match=r"HTTP 501.* Nothing was sent"):
+            remediator.send("tag")
 
 
 def test_by_default_no_password_goes_to_a_directory_without_tls(directory):
