@@ -23,7 +23,8 @@ class Client:
                 )
         except anthropic.AnthropicError as error:
             raise ProviderError("Anthropic", error) from error
-        blocks = message.content
+        # The API can send an empty text block, but refuses a conversation that holds one.
+        blocks = [block for block in message.content if block.type != "text" or block.text.strip()]
         text = "".join(block.text for block in blocks if block.type == "text")
         calls = [
             Call(id=block.id, name=block.name, arguments=block.input) for block in blocks if block.type == "tool_use"

@@ -24,6 +24,8 @@ class Client:
                     **_answer_form(question),
                 )
         except groq.GroqError as error:
+            if rejected := _rejected_output(error):
+                return rejected
             raise ProviderError("Groq", error) from error
         choice, usage = completion.choices[0], completion.usage
         text, asked = choice.message.content or "", choice.message.tool_calls or []
@@ -38,6 +40,16 @@ class Client:
             tokens_out=usage.completion_tokens if usage else 0,
             cut_short="" if choice.finish_reason in ("stop", "tool_calls") else str(choice.finish_reason),
         )
+
+
+def _rejected_output(error: groq.GroqError) -> Reply | None:
+    """Groq checks the model's output against the schema itself, and reports a misfit as a bad request."""
+    match getattr(error, "body", None):
+        case {"error": {"code": "tool_use_failed" | "json_validate_failed" as code} as details}:
+            text = details.get("failed_generation") or ""
+            turn = Turn(text=text, calls=[], message=None)
+            return Reply(text=text, turn=turn, tokens_in=0, tokens_out=0, cut_short=code)
+    return None
 
 
 def _messages(question: Question) -> Iterator[Any]:

@@ -11,18 +11,24 @@ from audit.canonical import storable
 
 MAX_TOKENS_OUT = 4096
 MOST_CALLS_PER_TURN = 40
+DEEPEST = 40
 
 
-def _storable_json(value: Any) -> Any:
+def _storable_json(value: Any, depth: int = 0) -> Any:
+    """Fit for jsonb and for a checkpoint, whose msgpack limits nesting and has no integer beyond 64 bits."""
+    if depth > DEEPEST:
+        raise ValueError("It is nested too deeply.")
     if isinstance(value, dict):
-        return {storable(key): _storable_json(each) for key, each in value.items()}
+        return {storable(key): _storable_json(each, depth + 1) for key, each in value.items()}
     if isinstance(value, list):
-        return [_storable_json(each) for each in value]
+        return [_storable_json(each, depth + 1) for each in value]
+    if isinstance(value, int | float) and abs(value) >= 2**63:  # jsonb gives a large float back as an integer.
+        return str(value)
     return storable(value) if isinstance(value, str) else value
 
 
 ModelText = Annotated[str, AfterValidator(lambda text: storable(text)[:2000])]
-ModelJson = Annotated[Any, AfterValidator(_storable_json)]
+ModelJson = Annotated[Any, AfterValidator(lambda value: _storable_json(value))]
 TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
 
 Transcript = Sequence[dict[str, Any]]

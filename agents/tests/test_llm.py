@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents import llm
-from agents.llm.provider import ModelText
+from agents.llm.provider import ModelText, Tool
 
 
 class Guess(BaseModel):
@@ -50,6 +52,27 @@ def test_a_bad_answer_is_a_failure_and_is_not_retried(model, script, failure):
     assert failure in asked.failure
     assert "secret-model-key" not in str(asked)
     assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("model", ["groq"], indirect=True)
+@pytest.mark.parametrize("code", ["tool_use_failed", "json_validate_failed"])
+def test_output_that_groq_rejects_is_kept_and_blamed_on_the_model(model, code):
+    model.will_send(400, json.dumps({"error": {"code": code, "failed_generation": "ice, I think"}}))
+    asked = ask()
+
+    assert (asked.failure, asked.raw_output) == (f"The model stopped without an answer ({code}).", "ice, I think")
+
+
+@pytest.mark.parametrize("model", ["anthropic"], indirect=True)
+def test_an_empty_text_block_is_not_sent_back(model):
+    call = {"type": "tool_use", "id": "1", "name": "guess", "input": {}}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    content = [{"type": "text", "text": ""}, call]
+    model.will_send(200, json.dumps({"content": content, "stop_reason": "tool_use", "usage": usage}))
+    provider, tools = llm.choose_provider("auto", preferred="anthropic"), [Tool("guess", "Guess.", Guess)]
+    asked = llm.converse(provider, instructions="Guess.", transcript=[{"user": "Go."}], tools=tools, seconds=30)
+
+    assert asked.answer.message == [call]
 
 
 @pytest.mark.parametrize("stall", ["will_hang", "will_drip"])

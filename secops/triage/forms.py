@@ -36,7 +36,7 @@ class Proposal(Form):
     action: ModelText
     target: ModelText
     minutes: int | None = Field(
-        default=None, description="For an action that ends by itself; null for its usual length."
+        default=None, gt=-(2**31), lt=2**31, description="For an action that ends by itself; null for its usual length."
     )
     evidence: list[int] = Field(min_length=1, max_length=20)
 
