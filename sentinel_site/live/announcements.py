@@ -10,6 +10,8 @@ from django.db import transaction
 
 from audit.models import Entry
 
+STALE_AFTER_SECONDS = 2
+
 
 def groups_for(subject: str) -> list[str]:
     """One subject's group, and that of its whole kind."""
@@ -23,8 +25,10 @@ def announce(entry: Entry, **_: Any) -> None:
 
 async def _send(subject: str) -> None:
     if layer := get_channel_layer():
-        for group in groups_for(subject):
-            await layer.group_send(group, {"type": "changed"})
+        # The layer sends one at a time, so behind a broker that hangs they would pile up without end.
+        async with asyncio.timeout(STALE_AFTER_SECONDS):
+            for group in groups_for(subject):
+                await layer.group_send(group, {"type": "changed"})
 
 
 @cache

@@ -16,6 +16,7 @@ from shipments.models import Diversion
 MAX_ATTEMPTS = 10
 FIRST_RETRY = timedelta(seconds=30)
 WORK_SECONDS = 30
+SEND_SECONDS = 25  # Apprise would wait for 60, by when the retry is due and another worker may take it.
 
 logging.getLogger("apprise").propagate = False  # Its messages can quote a URL, and so a token.
 
@@ -99,5 +100,7 @@ def send(url: str, *, title: str, body: str) -> bool:
     sender = apprise.Apprise()
     return bool(
         sender.add(url)
-        and sender.notify(title=" ".join(title.split()), body=body, body_format=apprise.NotifyFormat.TEXT)
+        and sender.notify(
+            title=" ".join(title.split()), body=body, body_format=apprise.NotifyFormat.TEXT, timeout=SEND_SECONDS
+        )
     )
