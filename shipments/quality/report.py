@@ -1,7 +1,9 @@
 """A shipment's record as one PDF."""
 
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 from django.contrib.staticfiles import finders
@@ -20,7 +22,8 @@ from shipments.rules.ranking import duration
 
 LINE_COLOURS = [(31, 95, 191), (107, 63, 196), (26, 33, 43), (149, 84, 0)]
 CHART_HEIGHT_MM, AXIS_WIDTH_MM = 52, 14
-LONGEST_CELL = 2500  # A row cannot be taller than a page.
+CHARACTERS_PER_MM = 5  # Of a column's width. So many of the widest letters still fit on one page.
+PAGE_COUNT = "\0nb"  # fpdf2 replaces this wherever it occurs, so it must be something that no stored text can hold.
 
 
 class Report(FPDF):
@@ -30,6 +33,7 @@ class Report(FPDF):
         self.add_font("Sans", "", str(finders.find("vendor/dejavu/DejaVuSans.ttf")))
         self.add_font("Sans", "B", str(finders.find("vendor/dejavu/DejaVuSans-Bold.ttf")))
         self.set_title(f"Shipment record {shipment}")
+        self.alias_nb_pages(PAGE_COUNT)
         self.set_margins(15, 15)
         self.set_draw_color(200)
         self.add_page()
@@ -37,7 +41,9 @@ class Report(FPDF):
     def footer(self) -> None:
         self.set_y(-12)
         self.set_font("Sans", size=7)
-        self.cell(text=f"Sentinel · {self.shipment} · made {_when(self.made_at)} · page {self.page_no()} of {{nb}}")
+        self.cell(
+            text=f"Sentinel · {self.shipment} · made {_when(self.made_at)} · page {self.page_no()} of {PAGE_COUNT}"
+        )
 
     def heading(self, text: str, size: int = 11) -> None:
         if self.will_page_break(45):
@@ -52,7 +58,7 @@ class Report(FPDF):
         if title:
             self.heading(title)
         self.set_font("Sans", size=8)
-        cells = [[" ".join(str(cell).split())[:LONGEST_CELL] for cell in row] for row in rows]
+        cells = [part for row in rows for part in self._parts(row, widths)]
         if not cells:
             self.cell(0, 5, "None.", new_x="LMARGIN", new_y="NEXT")
             return
@@ -71,6 +77,15 @@ class Report(FPDF):
         ) as table:
             for row in [head, *cells] if head else cells:
                 table.row(row)
+
+    def _parts(self, row: Sequence[Any], widths: Sequence[int]) -> Iterator[Sequence[str]]:
+        """fpdf2 refuses a row that is taller than a page, so long text goes on in the next row."""
+        longest = [int(self.epw * width / sum(widths) * CHARACTERS_PER_MM) for width in widths]
+        columns = (
+            textwrap.wrap(" ".join(str(cell).split()), most, break_on_hyphens=False)
+            for cell, most in zip(row, longest, strict=True)
+        )
+        return zip_longest(*columns, fillvalue="")
 
     def chart(self, data: dict[str, Any]) -> None:
         if not data["series"]:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from collections import Counter
 
 import pypdfium2
 import pytest
@@ -189,6 +190,16 @@ def test_the_report_holds_the_whole_record(vaccine, sign, api):
     expected = ["Cargo temperature", "Too warm, peak 8.30", "Mean kinetic", "OVERDUE since 2026-01-01", "reroute_route"]
     expected += ["Шереметьево <b>", "Released for use", "Shake test passed.", log.trail(shipment).last().hash]
     assert [each for each in expected if each not in text] == []
+
+
+@pytest.mark.parametrize("reason", ["See {nb} and **this** <b>", "WWWWWWWWWWWWWWW " * 120], ids=["markup", "tall"])
+def test_the_report_prints_a_reason_whole_and_as_it_was_typed(held, sign, api, reason):
+    sign(held, reason=reason)
+    pdf = pypdfium2.PdfDocument(api.get("/api/v1/shipments/LONG/download/report.pdf/").content)
+    words = " ".join(page.get_textpage().get_text_range() for page in pdf).split()
+
+    assert Counter(words) >= Counter([*reason.split(), "digest"])
+    assert f"page 1 of {len(pdf)}" in " ".join(words)
 
 
 def exported(api, name):
