@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import math
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -95,16 +95,17 @@ class Keys(Generic[Holder]):
 class GroupCommit(Generic[T]):
     """The requests that arrive during one transaction share the next. Each is answered only after its commit.
 
-    Once `worth_a_second` is waiting, a second writer joins in, so that Python works while PostgreSQL does.
+    A group that has reached `full_size` gains nothing by growing, so it goes to another writer, if one is idle. Python
+    then works on one group while PostgreSQL works on another.
     """
 
     def __init__(
-        self, name: str, write: Callable[[list[T]], list[Reply]], *, most_waiting: int, worth_a_second: float = math.inf
+        self, name: str, write: Callable[[list[T]], list[Reply]], *, full_size: int, most_waiting: int, writers: int = 1
     ) -> None:
-        self.name, self.write, self.most_waiting, self.worth_a_second = name, write, most_waiting, worth_a_second
-        self.threads = [DatabaseThread(name), DatabaseThread(name)]
+        self.name, self.write, self.full_size, self.most_waiting = name, write, full_size, most_waiting
+        self.threads = [DatabaseThread(name) for _ in range(writers)]
         self._writers: dict[DatabaseThread, asyncio.Task[None]] = {}
-        self._waiting: list[tuple[T, asyncio.Future[Reply]]] = []
+        self._waiting: deque[tuple[T, int, asyncio.Future[Reply]]] = deque()
         self._waiting_size = 0
 
     @property
@@ -113,24 +114,31 @@ class GroupCommit(Generic[T]):
 
     def submit(self, work: T, *, size: int) -> asyncio.Future[Reply]:
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, reply))
+        self._waiting.append((work, size, reply))
         self._waiting_size += size
-        if not self._writers or self._waiting_size >= self.worth_a_second:  # noqa: SIM102
+        if not self._writers or self._waiting_size >= self.full_size:  # noqa: SIM102
             if idle := next((each for each in self.threads if each not in self._writers), None):
                 self._writers[idle] = asyncio.create_task(self._write_waiting(idle))
         return reply
 
     async def _write_waiting(self, thread: DatabaseThread) -> None:
         try:
-            while self._waiting and (len(self._writers) == 1 or self._waiting_size >= self.worth_a_second):
-                group, self._waiting, self._waiting_size = self._waiting, [], 0
-                for (_, future), reply in zip(
-                    group, await self._write([work for work, _ in group], thread), strict=True
-                ):
+            while self._waiting and (len(self._writers) == 1 or self._waiting_size >= self.full_size):
+                group, futures = self._take_group()
+                for future, reply in zip(futures, await self._write(group, thread), strict=True):
                     if not future.cancelled():
                         future.set_result(reply)
         finally:
             del self._writers[thread]
+
+    def _take_group(self) -> tuple[list[T], list[asyncio.Future[Reply]]]:
+        group, futures, until = [], [], self._waiting_size - self.full_size
+        while self._waiting and self._waiting_size > until:
+            work, size, future = self._waiting.popleft()
+            self._waiting_size -= size
+            group.append(work)
+            futures.append(future)
+        return group, futures
 
     async def _write(self, group: list[T], thread: DatabaseThread) -> list[Reply]:
         try:

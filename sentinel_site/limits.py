@@ -40,7 +40,8 @@ def _address(scope: Any) -> str:
 
 
 def is_over_rate(scope: Any) -> bool:
-    return bool(_requests_in(_minute())[_address(scope)] >= settings.ENV.requests_per_minute)
+    made = _requests_in(_minute()).get(_address(scope))
+    return bool(made and made >= settings.ENV.requests_per_minute)
 
 
 def count_request(scope: Any) -> None:

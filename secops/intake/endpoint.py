@@ -31,7 +31,7 @@ def _reply(receipt: episodes.Receipt) -> Reply:
 
 
 keys = Keys(AlertSource)
-commits = GroupCommit("alerts", _write, most_waiting=10_000_000)
+commits = GroupCommit("alerts", _write, full_size=500_000, most_waiting=10_000_000)
 
 
 async def serve(call: Call, route: re.Match[str]) -> Reply:

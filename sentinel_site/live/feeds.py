@@ -85,9 +85,10 @@ class Feed:
 
     async def _keep_listening(self, group: str) -> None:
         layer: Any = get_channel_layer()
+        channel = None
         while True:
             with suppress(RedisError, OSError):
-                channel = await layer.new_channel()
+                channel = channel or await layer.new_channel()
                 try:
                     await layer.group_add(group, channel)
                     while await layer.receive(channel):

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.encoding import punycode
 
 EACH_MEMBER = "{email}"
 EACH_PHONE = "{phone}"
@@ -76,7 +77,8 @@ class Channel(models.Model):
         return (EACH_MEMBER if "@" in recipient else EACH_PHONE) in self.url
 
     def url_for(self, recipient: str) -> str:
-        address = quote(recipient, safe="")
+        name, at, domain = recipient.partition("@")
+        address = quote(name + at + punycode(domain), safe="")  # Apprise drops an address that is not ASCII.
         return self.url.replace(EACH_MEMBER, address).replace(EACH_PHONE, address)
 
 

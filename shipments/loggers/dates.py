@@ -134,13 +134,8 @@ def choose_order(stamps: Sequence[Stamp], *, told: str, notes: str) -> str:
     if rivals and len(stated) == 1:
         return stated[0]
     if "ymd" in rivals and _is_likelier(readable["ymd"][0], than=readable[best][0]):
-        choices = [each for each in readable if each != "ymd"]
-        first = " or the ".join({"dmy": "day", "mdy": "month"}[each] for each in choices)
-        raise Ambiguous(
-            f"In “{days[0]}”, does the {first} come first? If the year does, save the file with four-digit years.",
-            answer="date_order",
-            choices=choices,
-        )
+        first = " or the ".join({"ymd": "year", "dmy": "day", "mdy": "month"}[each] for each in readable)
+        raise Ambiguous(f"In “{days[0]}”, does the {first} come first?", answer="date_order", choices=list(readable))
     if not set(rivals) - {"ymd"}:
         return best
     example = next(day for day in days if _date(day, "dmy") != _date(day, "mdy"))

@@ -9,8 +9,6 @@ from shipments.loggers import berlinger, cells, table
 from shipments.loggers.log import Answers, Log, Unreadable
 from shipments.loggers.workbook import sheets_of
 
-__all__ = ["MOST_BYTES", "WORKBOOK_MARKS", "read", "sheets_of", "text_of"]
-
 MOST_BYTES = 64_000_000
 MOST_LINES = 5_000_000
 LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"

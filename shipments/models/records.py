@@ -29,7 +29,9 @@ class LoggerFile(models.Model):
     uploaded_by = models.CharField(max_length=200)
     uploaded_at = models.DateTimeField(auto_now_add=True)
     unit = models.CharField(max_length=1, blank=True, choices={"c": "°C", "f": "°F"})
-    date_order = models.CharField(max_length=3, blank=True, choices={"dmy": "Day first", "mdy": "Month first"})
+    date_order = models.CharField(
+        max_length=3, blank=True, choices={"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
+    )
     column = models.CharField(max_length=300, blank=True)
     time_zone = models.CharField(
         max_length=64,

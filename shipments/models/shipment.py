@@ -70,8 +70,11 @@ class ShipmentQuerySet(models.QuerySet["Shipment"]):
         return self.with_state().with_time_left().with_alarms()
 
     def lock(self, shipment_id: int) -> "Shipment":
-        """Locks are taken in this order: devices, shipments, warehouses, runs, audit chains."""
-        return self.select_for_update(no_key=True, of=["self"]).get(pk=shipment_id)
+        """Locks are taken in this order: devices, shipments, assignments, warehouses, runs, audit chains."""
+        shipment = self.select_for_update(no_key=True, of=["self"]).get(pk=shipment_id)
+        # Routine readings take no lock on the shipment. This shuts them out, and voids what ingest remembers of it.
+        shipment.assignments.update(version=F("version") + 1)
+        return shipment
 
 
 class Shipment(models.Model):

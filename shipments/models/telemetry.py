@@ -73,6 +73,7 @@ class Assignment(models.Model):
     tally = StructField(holds=Tally)
     heard_at = models.DateTimeField(null=True, blank=True, help_text="The time of the newest reading.")
     needs_recount = models.BooleanField(default=False)
+    version = models.BigIntegerField(db_default=0, help_text="Goes up whenever this or its shipment may have changed.")
 
     class Meta:
         ordering = ["id"]

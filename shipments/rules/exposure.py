@@ -165,7 +165,7 @@ class Tally(Struct, array_like=True):
             self.suspect = temp_c - usual_c > SUSPECT_C and 2 * temp_c > profile.middle_c + profile.max_c
         else:
             self.suspect = usual_c - temp_c > SUSPECT_C and temp_c < profile.middle_c
-        self.usual_c = round(usual_c + (temp_c - usual_c) * min(0.5, self.last_held_s / USUAL_OVER_S), 4)
+        self.usual_c = usual_c + (temp_c - usual_c) * min(0.5, self.last_held_s / USUAL_OVER_S)
 
     def _follow_excursion(self, sample: Sample, profile: Profile, findings: Findings) -> None:
         side = profile.side_of(sample.temp_c)

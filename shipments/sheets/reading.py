@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping
 
-from shipments.loggers import reader
+from shipments.loggers import reader, workbook
 from shipments.loggers.log import Unreadable
 
 MOST_ROWS = 5000
@@ -49,7 +49,7 @@ def spelling(heading: str) -> str:
 def _tables(content: bytes) -> Iterable[list[list[str]]]:
     """Each sheet of a workbook, or the text as each separator would split it."""
     if content.startswith(reader.WORKBOOK_MARKS):
-        return reader.sheets_of(content)
+        return workbook.sheets_of(content)
     text = reader.text_of(content)
     return [_split(text, separator) for separator in SEPARATORS if separator in text[:20_000]]
 

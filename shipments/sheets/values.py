@@ -66,7 +66,7 @@ def _parsed(text: str, *, default: datetime = _ANY_DAY, dayfirst: bool = False) 
         return parser.parse(
             re.sub(r"(?i)(?:UTC|GMT)(?=[-+])", "", text), default=default, dayfirst=dayfirst, tzinfos=_zone
         )
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise ValidationError(
             f"“{text[:40]}” cannot be read as a time. Write a zone as an offset, such as +05:30."
         ) from None

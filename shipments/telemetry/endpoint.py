@@ -32,7 +32,7 @@ def _write(batches: list[Batch]) -> list[Reply]:
 
 
 keys = Keys(IngestKey)
-commits = GroupCommit("readings", _write, most_waiting=200_000, worth_a_second=100)
+commits = GroupCommit("readings", _write, full_size=400, most_waiting=200_000, writers=3)
 
 
 async def serve(call: Call, route: re.Match[str]) -> Reply:

@@ -15,6 +15,12 @@ from shipments.rules.exposure import Sample
 
 Key = tuple[int, float, float]
 
+INSERT = """
+    INSERT INTO shipments_reading (device_id, at, temp_c, ambient_c, lat, lng)
+    SELECT device_id, to_timestamp(at), temp_c, ambient_c, lat, lng
+    FROM unnest(%s::int8[], %s::float8[], %s::float8[], %s::float8[], %s::float8[], %s::float8[])
+         AS posted (device_id, at, temp_c, ambient_c, lat, lng)"""
+
 
 def array(values: Sequence[Any]) -> str:
     """A PostgreSQL array literal of numbers or printable text. It costs half of what adapting a list does."""
@@ -39,21 +45,18 @@ def lock_devices(serials: Collection[str]) -> dict[str, tuple[int, bool]]:
         return {serial: (pk, simulated) for serial, pk, simulated in cursor.fetchall()}
 
 
+def as_columns(rows: Sequence[tuple[int, Sample]]) -> list[str]:
+    """The parameters of INSERT, for readings by device id."""
+    device_ids, samples = zip(*rows, strict=True)
+    return [array(device_ids), *map(array, zip(*map(msgspec.structs.astuple, samples), strict=True))]
+
+
 def insert(rows: Sequence[tuple[int, Sample]]) -> set[Key] | None:
     """Store readings by device id. Returns the keys of the new ones, or None if all were new."""
     if not rows:
         return None
-    device_ids, samples = zip(*rows, strict=True)
-    columns = zip(*map(msgspec.structs.astuple, samples), strict=True)
     with prepared_cursor() as cursor:
-        cursor.execute(
-            """INSERT INTO shipments_reading (device_id, at, temp_c, ambient_c, lat, lng)
-               SELECT device_id, to_timestamp(at), temp_c, ambient_c, lat, lng
-               FROM unnest(%s::int8[], %s::float8[], %s::float8[], %s::float8[], %s::float8[], %s::float8[])
-                    AS posted (device_id, at, temp_c, ambient_c, lat, lng)
-               ON CONFLICT DO NOTHING RETURNING device_id, at, temp_c""",
-            [array(device_ids), *map(array, columns)],
-        )
+        cursor.execute(f"{INSERT} ON CONFLICT DO NOTHING RETURNING device_id, at, temp_c", as_columns(rows))
         if cursor.rowcount == len(rows):
             return None
         return {(device_id, at.timestamp(), temp_c) for device_id, at, temp_c in cursor.fetchall()}

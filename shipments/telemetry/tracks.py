@@ -15,12 +15,13 @@ from shipments.telemetry import storage
 
 TAIL_READINGS = 1000
 
+_encode_lines = msgspec.json.Encoder().encode_lines
 _decode_tally = msgspec.json.Decoder(Tally).decode
 _decode_profile = lru_cache(maxsize=256)(msgspec.json.Decoder(Profile).decode)
 
 # The shipment is locked first, and whoever holds it may change its assignments.
 _SELECT = """
-    SELECT a.id, a.shipment_id, a.device_id, date_part('epoch', a.ends_at), a.tally, a.needs_recount,
+    SELECT a.id, a.shipment_id, a.device_id, date_part('epoch', a.ends_at), a.tally, a.needs_recount, a.version,
            s.profile, a.max_gap_minutes, date_part('epoch', a.starts_at),
            s.origin_lat, s.origin_lng, s.destination_lat, s.destination_lng, w.lat, w.lng, date_part('epoch', d.since)
     FROM shipments_assignment a
@@ -30,6 +31,14 @@ _SELECT = """
     WHERE a.starts_at IS NOT NULL AND {}
     ORDER BY s.id, a.id"""
 _LOCK = " FOR NO KEY UPDATE OF s, a"
+
+SAVE = """
+    UPDATE shipments_assignment a
+    SET tally = new.tally, heard_at = to_timestamp(new.heard_at), needs_recount = new.needs_recount,
+        version = a.version + 1
+    FROM unnest(%s::int8[], %s::int8[], string_to_array(%s, chr(10)), %s::float8[], %s::bool[])
+         AS new (id, version, tally, heard_at, needs_recount)
+    WHERE a.id = new.id"""
 
 
 class Head(msgspec.Struct):
@@ -42,13 +51,14 @@ class Head(msgspec.Struct):
     findings: Findings
 
 
-class Track(msgspec.Struct):
+class Track(msgspec.Struct, gc=False):
     id: int
     shipment_id: int
     device_id: int
     ends_at: float | None
     tally: Tally
     needs_recount: bool
+    version: int
     terms: Terms
     findings: Findings | None = None
     recounted: bool = False
@@ -143,7 +153,7 @@ def count_heads(shipment_id: int) -> dict[int, Head]:
 def _load(query: str, parameters: list[Any]) -> list[Track]:
     with storage.prepared_cursor() as cursor:
         cursor.execute(query, parameters)
-        return [Track(*row[:4], _decode_tally(row[4]), row[5], _terms(row[6:])) for row in cursor.fetchall()]  # type: ignore[call-arg]
+        return [Track(*row[:4], _decode_tally(row[4]), row[5], row[6], _terms(row[7:])) for row in cursor.fetchall()]  # type: ignore[call-arg]
 
 
 @lru_cache(maxsize=50_000)
@@ -170,20 +180,21 @@ def _terms(row: tuple[Any, ...]) -> Terms:
     return Terms(_decode_profile(profile), max_gap_minutes * 60, starts_at, settings.ENV.trigger_margin_c, tuple(docks))
 
 
+def as_columns(tracks: Collection[Track]) -> list[str]:
+    """The parameters of SAVE."""
+    return [
+        storage.array([each.id for each in tracks]),
+        storage.array([each.version for each in tracks]),
+        _encode_lines([each.tally for each in tracks])[:-1].decode(),
+        storage.array([each.tally.newest and each.tally.newest.at for each in tracks]),
+        storage.array([each.needs_recount for each in tracks]),
+    ]
+
+
 def save(tracks: Collection[Track]) -> None:
-    if not tracks:
-        return
-    with storage.prepared_cursor() as cursor:
-        cursor.execute(
-            """UPDATE shipments_assignment a
-               SET tally = new.tally, heard_at = to_timestamp(new.heard_at), needs_recount = new.needs_recount
-               FROM ROWS FROM (unnest(%s::int8[]), json_array_elements_text(%s), unnest(%s::float8[]),
-                               unnest(%s::bool[])) AS new (id, tally, heard_at, needs_recount)
-               WHERE a.id = new.id""",
-            [
-                storage.array([each.id for each in tracks]),
-                msgspec.json.encode([each.tally for each in tracks]).decode(),
-                storage.array([each.tally.newest and each.tally.newest.at for each in tracks]),
-                storage.array([each.needs_recount for each in tracks]),
-            ],
-        )
+    if tracks:
+        with storage.prepared_cursor() as cursor:
+            columns = as_columns(tracks)
+            cursor.execute(f"{SAVE} AND a.id = ANY(%s::int8[])", [*columns, columns[0]])  # Which lets it use the index.
+        for each in tracks:
+            each.version += 1

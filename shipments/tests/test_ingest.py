@@ -1,8 +1,8 @@
 from random import Random
+from unittest.mock import patch
 
+import psycopg
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from agents.models import Run
 from shipments import journeys
@@ -127,10 +127,10 @@ def test_old_backlog_can_hold_cargo_but_starts_no_run(long_trip):
 
 def test_healthy_readings_cost_the_same_statements_however_many(vaccine):
     loads = [add_shipment(f"LOAD-{number}") for number in range(20)]
-    with CaptureQueriesContext(connection) as queries:
+    with patch.object(psycopg.Cursor, "execute", autospec=True, side_effect=psycopg.Cursor.execute) as execute:
         post([reading for load in loads for reading in trace(load.code, [5] * 10, start=load.departed_at)])
 
-    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 4
+    assert len([call for call in execute.call_args_list if "SAVEPOINT" not in call.args[1]]) == 4
 
 
 def test_an_error_code_raises_a_sensor_fault_until_the_sensor_has_recovered(shipment):

@@ -14,7 +14,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
-        parser.add_argument("--date-order", choices=["dmy", "mdy"], default="")
+        parser.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], default="")
         parser.add_argument("--unit", choices=["c", "f"], type=str.lower)
         parser.add_argument("--column", default="", help="the temperature's column, by name or number")
 
