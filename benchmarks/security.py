@@ -3,7 +3,7 @@
 import sys
 from itertools import count
 
-from benchmarks.measuring import flood, report, spread, time_ms, time_pages
+from benchmarks.measuring import flood, report, spread, time_ms
 from tests.product import Product, wait_for
 
 STORM = 10_000
@@ -20,6 +20,9 @@ def time_intake(product: Product, alerts: int) -> None:
     storms = ([event(next(numbers)) for _ in range(STORM)] for _ in range(max(1, alerts // STORM)))
     requests, took = flood(product, "alerts/intake/", key, [storms], 3600)
     report(f"New alerts, {STORM:,} to a request", f"{requests * STORM / took:,.0f} a second")
+    repeats = (event(number % 1000) for number in count())
+    requests, took = flood(product, "alerts/intake/", key, [repeats] * 32, SECONDS)
+    report("Repeats of known alerts, one to a request, on 32 connections", f"{requests / took:,.0f} a second")
     requests, took = flood(product, "alerts/intake/", key, [map(event, numbers) for _ in range(32)], SECONDS)
     report("New alerts, one to a request, on 32 connections", f"{requests / took:,.0f} a second")
 
@@ -50,9 +53,6 @@ def main(alerts: int) -> None:
         product.add_administrator().start("demo").log_in()
         time_investigations(product)
         time_intake(product, alerts)
-        pages = ["/security/", "/security/alerts/", "/security/alerts/?q=user-7", "/security/alerts/1407/"]
-        lists = ["/containments/", "/api/v1/alerts/", "/api/v1/investigations/", "/admin/secops/alert/"]
-        time_pages(product, pages + lists)
 
 
 if __name__ == "__main__":

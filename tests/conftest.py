@@ -1,5 +1,6 @@
 import uuid
 from dataclasses import dataclass
+from functools import partial
 
 import pytest
 
@@ -8,8 +9,8 @@ from agents.models import Action
 from audit import log
 from secops.models import Alert, Evidence
 from secops.tests.desk import brute_force, receive
-from sentinel_site.notifications.models import Notice
-from shipments import links
+from sentinel_site.notifications.models import Channel, Notice
+from shipments import journeys, links
 from shipments.loggers import importing
 from shipments.models import Excursion, Hazard, IngestKey, Lot, Shipment
 from shipments.simulator import fleet
@@ -31,10 +32,18 @@ class Everything:
 
 
 @pytest.fixture
-def everything(vaccine, staff):
-    """One record of each kind."""
-    store, lot = add_store("NEAR"), Lot.objects.create(code="LOT", product=vaccine)
-    shipment = add_shipment(lot=lot)
+def everything(add_everything):
+    return add_everything()
+
+
+@pytest.fixture
+def add_everything(vaccine, staff):
+    return partial(one_of_each, vaccine, staff)
+
+
+def one_of_each(vaccine, staff, number=""):
+    store, lot = add_store(f"NEAR{number}"), Lot.objects.create(code=f"LOT{number}", product=vaccine)
+    shipment = add_shipment(f"LOAD{number}", lot=lot)
     report(shipment, WARMING)
     work()
     file = importing.upload(
@@ -43,24 +52,28 @@ def everything(vaccine, staff):
     simulated, key = fleet.add_truck(scenario="uneventful", actor="tester"), IngestKey(name="gateway")
     key.issue_key(actor="tester")
 
-    alert = receive("crowdsec", brute_force())
+    alert = receive("crowdsec", brute_force(f"203.0.113.9{number}"))
     run = runs.start_run(kind="triage", about=alert, why="Asked.", alert_id=alert.pk)
     approval = approvals.propose(
         run, action="block_ip", target="203.0.113.9", parameters={}, system="x", system_digest=""
     )
     action = Action.objects.create(approval=approval, tag=uuid.uuid4(), status="verified")
     Evidence.objects.create(run=run, number=1, screenshot=b"png")
-    person = staff("viewer", "someone")
+    person = staff("viewer", f"someone{number}")
     log.record(person, "user.added", "Saved an account.")
 
-    notice, token = Notice.objects.filter(event="excursion").get(), links.path_for(reload(shipment).diversion, "store")
+    notice, token = Notice.objects.filter(event="excursion").last(), links.path_for(reload(shipment).diversion, "store")
+    channel = Channel.objects.create(name="Chat", role=person.groups.get(), url="json://127.0.0.1")
+    notice.messages.create(channel=channel, after_minutes=0)
+    held = add_shipment(f"HELD{number}", devices=[])
+    journeys.record_delivery(held, actor="tester")
     by_route = {
         "simulator": {"code": simulated.code},
         "replay": {"code": simulated.code},
         "warehouse": {"code": store.code},
         "store": {"code": store.code},
         "lot-": {"code": lot.code},
-        "excursion": {"number": Excursion.objects.get().pk},
+        "excursion": {"number": Excursion.objects.last().pk},
         "handover": {"token": token.split("/")[2]},
         "download": {"name": "audit.csv"},
         "hazard": {"pk": Hazard.objects.get().pk},

@@ -8,14 +8,14 @@ from channels.db import database_sync_to_async
 from django.contrib import admin
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
-from django.utils.regex_helper import normalize
+from django.urls import get_resolver, reverse
 
 from audit.models import Entry
 from sentinel_site.accounts.roles import ROLES
 from sentinel_site.live.consumers import socket_urls
 from tests.front_door import call
 from tests.sockets import CLOSED_OUT, bearer, cookie, listening
+from tests.urls import routes
 
 ADMIN = {"administrator"}
 DISPATCHER, QUALITY, ANALYST, APPROVER = ({role, *ADMIN} for role in ("dispatcher", "quality", "analyst", "approver"))
@@ -85,15 +85,6 @@ SOCKETS = {
     "api/v1/feed/": STAFF,
     "": NOBODY,  # Any other address.
 }
-
-
-def routes(patterns, prefix="", namespace=""):
-    for each in patterns:
-        regex = prefix + each.pattern.regex.pattern.lstrip("^")
-        if isinstance(each, URLResolver):
-            yield from routes(each.url_patterns, regex, f"{each.namespace}:" if each.namespace else namespace)
-        else:
-            yield f"{namespace}{each.name}", normalize(regex)[-1]
 
 
 def gets_in(client, method, path):

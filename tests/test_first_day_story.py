@@ -13,6 +13,7 @@ from tests.payloads import WARMING, minutes_ago, shipment_body, store_body, trac
 from tests.product import PASSWORD, Product, wait_for
 
 SLOW = 60_000
+MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture(scope="module")
@@ -132,10 +133,12 @@ def test_a_dispatcher_approves_a_diversion_acknowledges_it_and_draws_a_hazard(pr
     page.get_by_role("button", name="Draw it on the map").click()
     for x in (100, 160):
         page.locator("#map").click(position={"x": x, "y": 300})
-    page.keyboard.type("Landslide")
+    page.keyboard.type(MARKUP)
     check_accessibility(page)
     page.keyboard.press("Enter")
     expect(page.locator("#map")).to_have_attribute("data-hazards", "1")
+    page.locator("#map").hover(position={"x": 100, "y": 300})
+    expect(page.locator("#map .leaflet-tooltip", has_text=MARKUP)).to_be_visible()
     assert product.get("hazards/")["results"][0]["radius_km"] > 10
 
 
