@@ -6,6 +6,8 @@ from django.apps import apps
 from django.conf import settings as django_settings
 from django.contrib.auth.models import Group
 from django.db import connection
+from django.db.migrations import RunPython
+from django.db.models.signals import post_migrate
 from hypothesis import settings as hypothesis
 from playwright.sync_api import sync_playwright
 from rest_framework.test import APIClient
@@ -15,6 +17,14 @@ from sentinel_site.accounts.models import User
 from sentinel_site.launcher import embedded, preflight
 from shipments.models import Product
 from tests.model_server import ModelServer
+
+SEEDING_MIGRATIONS = [
+    "shipments.migrations.0002_example_product",
+    "shipments.migrations.0004_example_profiles",
+    "secops.migrations.0002_defaults",
+    "sentinel_site.notifications.migrations.0002_default_routes",
+    "sentinel_site.notifications.migrations.0003_hazard_route",
+]
 
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.load_profile("seeded")
@@ -35,12 +45,21 @@ def django_db_modify_db_settings():
         preflight.disconnect()
 
 
+def seed_again(**_):
+    """A test that commits empties every table afterwards, of what the migrations put there too."""
+    for name in SEEDING_MIGRATIONS:
+        for operation in import_module(name).Migration.operations:
+            if isinstance(operation, RunPython):
+                operation.code(apps, None)
+
+
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     # Tests that commit are cleaned up with TRUNCATE. One test turns the guard back on.
     with django_db_blocker.unblock(), connection.cursor() as cursor:
         cursor.execute("SELECT tgname FROM pg_trigger WHERE tgname LIKE '%never_emptied%'")
         cursor.execute(f"ALTER TABLE audit_entry DISABLE TRIGGER {cursor.fetchone()[0]}")
+    post_migrate.connect(seed_again, sender=apps.get_app_config("audit"))
     yield
     # Channels' test client keeps its threads from closing their connections, which would block the drop.
     with django_db_blocker.unblock(), connection.cursor() as cursor:
@@ -50,8 +69,6 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 @pytest.fixture
 def vaccine(db):
-    if not Product.objects.filter(slug="vaccine-2-8").exists():  # A test that commits empties every table afterwards.
-        import_module("shipments.migrations.0002_example_product").add_example_product(apps, None)
     return Product.objects.get(slug="vaccine-2-8")
 
 

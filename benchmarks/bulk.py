@@ -42,15 +42,10 @@ def time_imports(product: Product) -> None:
                 "previewed": base64.b64encode("\n".join(lines).encode()).decode(),
                 "csrfmiddlewaretoken": product.http.cookies["csrftoken"],
             }
-            answers = []
-            took = time_ms(
-                lambda: answers.append(
-                    product.http.post(f"{product.url}/admin/shipments/{model}/import/", data=form, timeout=600)
-                )
-            )  # noqa: B023
-            if not answers[0].is_redirect:
-                raise RuntimeError(answers[0].text)
-            report(f"Importing {rows:,} {model} rows", f"{took / 1000:.1f} s")
+            answer = product.http.post(f"{product.url}/admin/shipments/{model}/import/", data=form, timeout=600)
+            if not answer.is_redirect:
+                raise RuntimeError(answer.text)
+            report(f"Importing {rows:,} {model} rows", f"{answer.elapsed.total_seconds():.1f} s")
 
 
 def time_downloads(product: Product) -> None:

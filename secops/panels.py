@@ -58,9 +58,12 @@ def of_desk() -> Panels:
 
 def of_containments() -> Panels:
     attempts = Approval.objects.filter(run__kind=remediation.UNDO_KIND).select_related("run").order_by("-id")[:ROWS]
+    systems = Integration.objects.in_bulk(field_name="slug")
     context = {
         "policy": RemediationPolicy.current(),
-        "standing": [(each, remediation.ends_at(each), _remedy(each.approval)) for each in remediation.standing()],
+        "standing": [
+            (each, remediation.ends_at(each), _remedy(each.approval, systems)) for each in remediation.standing()
+        ],
         "undos": attempts,
     }
     return render_panels("secops/containments", ["switch", "standing", "undos"], context)
@@ -79,6 +82,7 @@ def of_alert(alert_id: int) -> Panels:
     context: dict[str, Any] = {"alert": alert, "run": run, "other_runs": [each for each in recent if each != run]}
     if run:
         approval, evidence = run.approvals.first(), list(evidence_of(run).defer("data"))
+        systems = Integration.objects.in_bulk(field_name="slug")
         context |= {
             "evidence": evidence,
             "failed": [each.number for each in evidence if each.failed],
@@ -87,14 +91,14 @@ def of_alert(alert_id: int) -> Panels:
             "usage": usage.of_run(run),
             "approval": approval,
             "action": getattr(approval, "attempt", None),
-            "remedy": approval and _remedy(approval),
-            "system": approval and Integration.objects.filter(slug=approval.system).first(),
+            "remedy": approval and _remedy(approval, systems),
+            "system": approval and systems.get(approval.system),
         }
     return render_panels(
         "secops/alert", ["heading", "proposal", "report", "observations", "progress", "facts"], context
     )
 
 
-def _remedy(approval: Approval) -> Any:
-    system = Integration.objects.filter(slug=approval.system).first()
+def _remedy(approval: Approval, systems: dict[str, Integration]) -> Any:
+    system = systems.get(approval.system)
     return system and system.adapter.remedy(approval.action)

@@ -110,6 +110,7 @@ LOGGING = {
     # Requests and their URLs are never logged: some trackers can send their key nowhere else.
     "loggers": {
         "django": {"level": "ERROR", "handlers": []},
+        "channels_redis": {"level": "CRITICAL"},  # It writes a traceback every second that the broker is down.
         **{
             name: {"level": "WARNING"}
             for name in ("anthropic", "groq", "httpcore", "httpx", "httpx2", "uvicorn", "websockets")

@@ -1,18 +1,18 @@
 """Which cold stores can take a load."""
 
-import heapq
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from math import cos, radians, sin
 
 from django.conf import settings
 from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Cos, Radians, Sin
 from msgspec import Struct
 
 from shipments.models import HOLDS_CAPACITY, MOVING, Diversion, Shipment, Warehouse
 from shipments.roads import Roads
 from shipments.rules import travel
-from shipments.rules.geometry import Point, distance_km
+from shipments.rules.geometry import Point
 from shipments.rules.ranking import Candidate
 
 MOST_CANDIDATES = 8
@@ -76,13 +76,14 @@ def trip_to(store: Warehouse, roads: Roads) -> Candidate:
 
 
 def _nearest_first(shipment: Shipment, position: Point) -> Iterable[Warehouse]:
-    """Loads whole rows a few at a time: the answer is nearly always among the first."""
-    known = Warehouse.objects.filter(simulated__in={False, shipment.simulated}).order_by()
-    places = [(distance_km(position, Point(lat, lng)), pk) for pk, lat, lng in known.values_list("pk", "lat", "lng")]
-    heapq.heapify(places)
-    while ids := [heapq.heappop(places)[1] for _ in range(min(32, len(places)))]:
-        stores = with_free_units(known, simulated=shipment.simulated).in_bulk(ids)
-        yield from (stores[pk] for pk in ids if pk in stores)
+    """Loads a few at first, because the answer is nearly always among them."""
+    lat, its_lat, apart = radians(position.lat), Radians("lat"), Radians(F("lng") - position.lng)
+    closeness = Sin(its_lat) * sin(lat) + Cos(its_lat) * cos(lat) * Cos(apart)  # The cosine of the distance.
+    known = Warehouse.objects.filter(simulated__in={False, shipment.simulated}).order_by(closeness.desc(), "pk")
+    stores, first, last = with_free_units(known, simulated=shipment.simulated), 0, 24
+    while page := list(stores[first:last]):
+        yield from page
+        first, last = last, last * 4
 
 
 def why_unusable(store: Warehouse, shipment: Shipment, *, arriving_at: datetime) -> str | None:

@@ -161,7 +161,9 @@ def test_a_viewer_finds_a_shipment_and_reads_times_in_their_own_zone(product, pa
     expect(page.locator("#status")).to_contain_text("left 01 Jun, 05:30")
     expect(page.locator("main form")).to_have_count(0)
     page.goto(f"{product.url}/api-reference/")
-    page.get_by_role("link", name="telemetry", exact=True).click()
+    expect(page.get_by_text("Authorize")).to_be_visible(timeout=SLOW)
+    check_accessibility(page)
+    page.get_by_text("telemetry", exact=True).click()
     expect(page.get_by_text("/api/v1/telemetry/traccar/").first).to_be_visible()
 
 

@@ -1,20 +1,11 @@
-from importlib import import_module
-
 import pytest
-from django.apps import apps
 
 from secops.demo_console import seed
 from secops.models import Integration
 
 
 @pytest.fixture
-def defaults(db):
-    if not Integration.objects.exists():  # A test that commits empties every table afterwards.
-        import_module("secops.migrations.0002_defaults").add_defaults(apps, None)
-
-
-@pytest.fixture
-def console(live_server, transactional_db, defaults, configure, monkeypatch):
+def console(live_server, transactional_db, configure, monkeypatch):
     """The mock console over HTTP, read through its JSON API unless a test names a browser."""
     seed.install()
     environment = seed.environment(live_server.url)
@@ -30,7 +21,7 @@ def approver(staff):
 
 
 @pytest.fixture
-def integrate(defaults, monkeypatch):
+def integrate(db, monkeypatch):
     def add(kind, url, read="", write="", **options):
         monkeypatch.setenv(f"SENTINEL_READ_{kind.upper()}", read)
         monkeypatch.setenv(f"SENTINEL_WRITE_{kind.upper()}", write)

@@ -18,7 +18,7 @@ from tests.front_door import call
 from tests.racing import race
 from tests.workers import work
 
-pytestmark = pytest.mark.usefixtures("defaults")
+pytestmark = pytest.mark.django_db
 
 
 def prometheus(*alerts, started="2027-01-04T09:00:00Z"):

@@ -64,7 +64,7 @@ def test_an_expired_approval_offers_no_buttons(console, client, approver, monkey
 
 
 @pytest.mark.parametrize("model", ["anthropic"], indirect=True)
-def test_text_from_alerts_and_models_stays_text(defaults, model, client, staff):
+def test_text_from_alerts_and_models_stays_text(db, model, client, staff):
     alert = receive("falco", {"rule": MARKUP, "output": MARKUP, "hostname": MARKUP})
     claims, options = [{"text": MARKUP, "evidence": [1]}], [{"option": MARKUP, "assessment": MARKUP}]
     model.will_call(findings((MARKUP, MARKUP, MARKUP), summary=MARKUP, claims=claims, options=options))

@@ -79,7 +79,7 @@ def test_what_is_already_contained_is_not_proposed_again_until_the_demo_is_reset
     assert (proposed(investigate()), console_writes()) == ([QUARANTINE], {})
 
 
-def test_peoples_verdicts_carry_over_to_the_same_entities_only(defaults):
+def test_peoples_verdicts_carry_over_to_the_same_entities_only(db):
     def failed_login(address, hour):
         return receive("crowdsec", brute_force(address, events_count=1, stop_at=f"2027-01-04T{hour}:00:00Z"))
 

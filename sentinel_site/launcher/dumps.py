@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 from psycopg.conninfo import make_conninfo
+from psycopg.pq import Conninfo
 
 from sentinel_site.launcher import embedded
 
@@ -27,9 +28,8 @@ def _run(name: str, *options: str, **streams: Any) -> None:
     program = shutil.which(name, path=None if settings.ENV.database_url else embedded.install())
     if program is None:
         raise CommandError(f"{name} is not on PATH. Install the PostgreSQL client of your server's version.")
-    parameters = {
-        key: value for key, value in connection.get_connection_params().items() if isinstance(value, str | int)
-    }
+    libpq_knows = {each.keyword.decode() for each in Conninfo.get_defaults()}
+    parameters = {key: value for key, value in connection.get_connection_params().items() if key in libpq_knows}
     password = {"PGPASSWORD": str(parameters.pop("password"))} if "password" in parameters else {}  # Kept out of `ps`.
     command = [program, *options, f"--dbname={make_conninfo('', **parameters)}"]
     done = subprocess.run(command, env=os.environ | password, stderr=subprocess.PIPE, text=True, **streams)

@@ -25,6 +25,7 @@ class ChannelForm(forms.ModelForm):
 class ChannelAdmin(AuditedAdmin):
     form = ChannelForm
     list_display = ["name", "role", "active"]
+    list_select_related = ["role"]
     actions = ["send_test"]
 
     @admin.action(description="Send a test message", permissions=["change"])
