@@ -50,9 +50,9 @@ def time_investigations(product: Product) -> None:
 
 def main(alerts: int) -> None:
     with Product() as product:
-        product.add_administrator().start("demo").log_in()
-        time_investigations(product)
-        time_intake(product, alerts)
+        time_investigations(product.add_administrator().start("demo").log_in())
+    with Product() as product:
+        time_intake(product.add_administrator().start().log_in(), alerts)
 
 
 if __name__ == "__main__":

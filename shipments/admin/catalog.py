@@ -24,7 +24,7 @@ class ProductAdmin(AuditedAdmin):
 
 @admin.register(Warehouse)
 class WarehouseAdmin(SheetAdmin, AuditedAdmin):
-    sheet = Stores()
+    sheet = Stores
     list_display = ["code", "name", "min_temp_c", "max_temp_c", "capacity_units", "active", "simulated"]
     list_filter = ["active", "simulated"]
     search_fields = ["code", "name"]

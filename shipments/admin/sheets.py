@@ -38,7 +38,7 @@ class SheetForm(forms.Form):
 class SheetAdmin(admin.ModelAdmin):
     """Adds import, and export of the list as it is filtered."""
 
-    sheet: Sheet
+    sheet: type[Sheet]
     change_list_template = "admin/with_sheets.html"
 
     def get_urls(self) -> list[Any]:
@@ -56,7 +56,7 @@ class SheetAdmin(admin.ModelAdmin):
         context = self.admin_site.each_context(request) | {"opts": self.opts, "sheet": self.sheet, "form": form}
         if form.is_valid():
             try:
-                result = importing.run(self.sheet, **form.cleaned_data, actor=request.user)
+                result = importing.run(self.sheet(), **form.cleaned_data, actor=request.user)
             except Unreadable as error:
                 form.add_error(None, str(error))
             else:
@@ -84,4 +84,4 @@ class SheetAdmin(admin.ModelAdmin):
         except IncorrectLookupParameters:
             return redirect(f"admin:shipments_{self.opts.model_name}_changelist")
         fields = [*self.sheet.columns, *self.sheet.read_only]
-        return exports.download(str(self.opts.verbose_name_plural), kind, fields, self.sheet.rows(records))
+        return exports.download(str(self.opts.verbose_name_plural), kind, fields, self.sheet().rows(records))

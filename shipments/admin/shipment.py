@@ -31,7 +31,7 @@ class LifecycleEventInline(ReadOnly, admin.TabularInline):
 class ShipmentAdmin(ReadOnly, SheetAdmin):
     """States change only through the same functions as everywhere else."""
 
-    sheet = Shipments()
+    sheet = Shipments
     actions = ["depart", "deliver"]
     list_select_related = ["product"]
     list_display = ["code", "product", "origin_name", "destination_name", "journey", "condition", "simulated"]

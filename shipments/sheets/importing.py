@@ -36,8 +36,8 @@ def run(sheet: Sheet, content: bytes, *, commit: bool, actor: log.Actor) -> Resu
         for number, row in rows.items():
             line = Line(number, row["code"])
             result.lines.append(line)
-            if first_seen.setdefault(line.code, number) != number and line.code:
-                line.notes = [f"Row {first_seen[line.code]} has the same code."]
+            if first_seen.setdefault(line.code.lower(), number) != number and line.code:
+                line.notes = [f"Row {first_seen[line.code.lower()]} has the same code."]
                 continue
             try:
                 line.outcome, line.notes = sheet.take(row, actor=actor)

@@ -1,6 +1,9 @@
 """The columns of each kind of sheet, and what one row does. An export can be imported again."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
 from typing import Any
 
 from django import forms
@@ -22,14 +25,31 @@ Outcome = tuple[str, list[str]]
 
 
 class Sheet:
+    """Made anew for each file, because it remembers what it has looked up."""
+
     columns: list[str]
     read_only: list[str] = []
     """Exported, and passed over by an import."""
     also_spelt: dict[str, str]
+    model: Any
 
     def names(self) -> dict[str, str]:
         known = {name: name for name in [*self.columns, *self.read_only]} | self.also_spelt
         return {spelling(heading): name for heading, name in known.items()}
+
+    @cached_property
+    def codes(self) -> dict[str, list[str]]:
+        """Those that existed before the import, by their lower case."""
+        known = defaultdict(list)
+        for code in self.model.objects.values_list("code", flat=True):
+            known[code.lower()].append(code)
+        return known
+
+    def stored(self, code: str) -> Any:
+        alike = self.codes[code.lower()]
+        if alike and code not in alike:
+            raise ValidationError({"code": f"{alike[0]} exists, and differs only in letter case."})
+        return self.model.objects.get(code=code) if alike else None
 
     def take(self, row: Row, *, actor: log.Actor) -> Outcome:
         raise NotImplementedError
@@ -50,14 +70,6 @@ def _typed(fields: dict[str, forms.Field], row: Row) -> dict[str, Any]:
     return typed
 
 
-def _same_code(model: Any, code: str) -> Any:
-    if stored := model.objects.filter(code=code).first():
-        return stored
-    if lookalike := model.objects.filter(code__iexact=code).first():
-        raise ValidationError({"code": f"{lookalike.code} exists, and differs only in letter case."})
-    return None
-
-
 def _check(form: forms.BaseForm) -> None:
     if not form.is_valid():
         raise ValidationError(form.errors.as_data())
@@ -74,10 +86,11 @@ class Stores(Sheet):
         "latitude": "lat", "longitude": "lng", "lon": "lng", "long": "lng", "lowest (°C)": "min_temp_c",
         "highest (°C)": "max_temp_c", "min temp": "min_temp_c", "max temp": "max_temp_c", "capacity": "capacity_units",
     }  # fmt: skip
+    model = Warehouse
     form = forms.modelform_factory(Warehouse, fields=columns)
 
     def take(self, row: Row, *, actor: log.Actor) -> Outcome:
-        store = _same_code(Warehouse, row["code"]) or Warehouse()
+        store = self.stored(row["code"]) or Warehouse()
         is_new, before = store.pk is None, model_to_dict(store)
         if row.get("active") == "":
             raise ValidationError({"active": "Write yes or no, or leave the whole column out."})
@@ -112,6 +125,7 @@ class Shipments(Sheet):
         "code", "product", "lot", "units", *(f"{end}{part}" for end in ENDS for part in ("", "_lat", "_lng")),
         "devices", "ask_first", "driver_contact", "departed",
     ]  # fmt: skip
+    model = Shipment
     read_only = ["journey", "condition", "minutes_above", "minutes_below", "minutes_unknown", "mkt_c"]
     also_spelt = {
         "from": "origin", "origin name": "origin", "to": "destination", "destination name": "destination",
@@ -122,13 +136,19 @@ class Shipments(Sheet):
         name: forms.FloatField() for name in columns if name[-4:] in ("_lat", "_lng")
     }
 
+    def __init__(self) -> None:
+        self.find_place, self.find_product = cache(gazetteer.find), cache(_product)
+
     def take(self, row: Row, *, actor: log.Actor) -> Outcome:
-        data = _typed(self.fields, row) | {"product": _product(row.get("product", ""))}
+        data = _typed(self.fields, row) | {"product": self.find_product(row.get("product", ""))}
         for end in ENDS:
             if any(data.get(f"{end}_{part}") for part in ("lat", "lng")):
                 lat, lng = (_degrees(data, f"{end}_{part}") for part in ("lat", "lng"))
                 data[end] = str(gazetteer.Place(data.get(end, ""), lat, lng))
-        stored = _same_code(Shipment, row["code"])
+            elif data.get(end):
+                with suppress(ValidationError):  # The form will say the same, by its column.
+                    data[end] = str(self.find_place(data[end]))
+        stored = self.stored(row["code"])
         form = ShipmentRowForm(data, instance=stored)
         before = stored and self._plan(stored)
         _check(form)

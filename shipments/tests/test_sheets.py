@@ -107,14 +107,14 @@ def test_a_departure_is_never_guessed(vaccine, departed, cause):
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
-@pytest.mark.parametrize(("model", "sheet"), [("warehouse", Stores()), ("shipment", Shipments())])
+@pytest.mark.parametrize(("model", "sheet"), [("warehouse", Stores), ("shipment", Shipments)])
 def test_an_export_imports_again_unchanged(client, staff, shipment, model, sheet, kind):
     hours = {"opens_at": "08:00", "closes_at": "17:30", "time_zone": "Asia/Kolkata"}
     add_store("A", lat=-1.5, name="=1+1", contact="+919812345678", notes="One,\ntwo", handling_fee=1234.5, **hours)
     client.force_login(staff("viewer"))
     content = client.get(f"/admin/shipments/{model}/export.{kind}").getvalue()
 
-    assert [(line.outcome, line.notes) for line in load(sheet, content).lines] == [("unchanged", [])]
+    assert [(line.outcome, line.notes) for line in load(sheet(), content).lines] == [("unchanged", [])]
     if (model, kind) == ("warehouse", "xlsx"):
         assert openpyxl.load_workbook(io.BytesIO(content)).active["B2"].data_type == "s"
 
@@ -131,7 +131,8 @@ def test_the_admin_previews_and_imports_only_on_confirmation(client, staff):
 
 def test_hours_are_read_whole_and_doubtful_cells_are_refused():
     add_store("A1")
-    rows = ["A1;8.30 am;24:00;UTC;;yes", "a1;;;;;yes", "A2;;;;1.250;yes", "A3;;;;;"]
+    add_store("B1")
+    rows = ["A1;8.30 am;24:00;UTC;;yes", "b1;;;;;yes", "A2;;;;1.250;yes", "A3;;;;;"]
     lines = load(Stores(), "\n".join(["code;opens at;closes at;time zone;handling fee;active", *rows])).lines
 
     assert lines[0].notes[:2] == ["opens_at: None → 08:30:00", "closes_at: None → 00:00:00"]
