@@ -8,14 +8,14 @@ from agents import approvals, runs
 from agents.models import Action
 from audit import log
 from secops.models import Alert, Evidence
-from secops.tests.desk import brute_force, receive
+from secops.tests.desk import receive
 from sentinel_site.notifications.models import Channel, Notice
 from shipments import journeys, links
 from shipments.loggers import importing
 from shipments.models import Excursion, Hazard, IngestKey, Lot, Shipment
 from shipments.simulator import fleet
 from tests.cold_chain import add_shipment, add_store, reload, report
-from tests.payloads import WARMING, logger_export
+from tests.payloads import WARMING, brute_force, logger_export
 from tests.workers import work
 
 

@@ -14,9 +14,8 @@ import psutil
 import redis
 
 from secops.tests import targets
-from secops.tests.desk import brute_force
 from tests.model_server import ModelServer
-from tests.payloads import WARMING, minutes_ago, shipment_body, store_body, trace
+from tests.payloads import WARMING, brute_force, minutes_ago, shipment_body, store_body, trace
 from tests.product import Product, wait_for
 
 ADD_CROWDSEC = "Integration.objects.create(slug='crowdsec', name='CrowdSec', kind='crowdsec', url={!r}, may_act=True)"

@@ -1,4 +1,4 @@
-"""Shipments, stores and readings in the forms that the public API takes."""
+"""Shipments, stores, readings and alerts in the forms that the public API takes."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -40,3 +40,9 @@ def logger_export(temps, *, start, every=5):
     )
     rows = (f"{at:%Y-%m-%d %H:%M:%S},{temp}" for at, temp in zip(times, temps, strict=True))
     return "\n".join(["Serial number,LOG-1", "Time,Temperature (°C)", *rows]).encode()
+
+
+def brute_force(address="203.0.113.9", **changes):
+    meta = [{"key": "machine", "value": "web-1"}, {"key": "target_user", "value": "clerk"}]
+    alert = {"scenario": "crowdsecurity/ssh-bf", "events_count": 6, "events": [{"meta": meta}]}
+    return [alert | {"source": {"scope": "Ip", "value": address}, "stop_at": "2027-01-04T09:00:00Z"} | changes]

@@ -16,10 +16,9 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
-from secops.tests.desk import brute_force
 from secops.tests.targets import listening
 from tests import debian
-from tests.payloads import WARMING, minutes_ago, shipment_body, store_body, trace
+from tests.payloads import WARMING, brute_force, minutes_ago, shipment_body, store_body, trace
 from tests.product import Product, free_port, wait_for
 
 SERVICES = yaml.safe_load((Path(__file__).parents[1] / "docker-compose.yml").read_text())["services"]

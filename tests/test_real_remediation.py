@@ -8,9 +8,8 @@ import httpx
 import pytest
 
 from secops.tests import targets
-from secops.tests.desk import brute_force
 from tests.faults import ADD_CROWDSEC
-from tests.payloads import WARMING, minutes_ago, shipment_body, store_body, trace
+from tests.payloads import WARMING, brute_force, minutes_ago, shipment_body, store_body, trace
 from tests.product import Product, wait_for
 
 

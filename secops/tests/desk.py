@@ -22,12 +22,6 @@ def receive(format_name, payload):
     return Alert.objects.filter(source=source).last()
 
 
-def brute_force(address="203.0.113.9", **changes):
-    meta = [{"key": "machine", "value": "web-1"}, {"key": "target_user", "value": "clerk"}]
-    alert = {"scenario": "crowdsecurity/ssh-bf", "events_count": 6, "events": [{"meta": meta}]}
-    return [alert | {"source": {"scope": "Ip", "value": address}, "stop_at": "2027-01-04T09:00:00Z"} | changes]
-
-
 def investigate(number=1407, actor="analyst"):
     run = investigations.start(f"Triage alert #{number}", actor=actor)
     work()

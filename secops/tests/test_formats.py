@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from secops.intake import payload
 from secops.redaction import clean, redact
 from secops.severity import Severity
-from secops.tests.desk import brute_force
+from tests.payloads import brute_force
 
 FIRING = {
     "status": "firing",

@@ -13,8 +13,9 @@ from audit import log
 from secops import investigations
 from secops.intake import endpoint, episodes
 from secops.models import Alert, Delivery
-from secops.tests.desk import add_source, brute_force, receive
+from secops.tests.desk import add_source, receive
 from tests.front_door import call
+from tests.payloads import brute_force
 from tests.racing import race
 from tests.workers import work
 

@@ -10,9 +10,10 @@ from agents.models import Action, Approval
 from audit.refusals import Refused
 from secops import investigations, remediation
 from secops.tests import targets
-from secops.tests.desk import approve, brute_force, findings, investigate, look_up, receive
+from secops.tests.desk import approve, findings, investigate, look_up, receive
 from secops.tests.targets import BASE_DN
 from tests.model_server import ModelServer
+from tests.payloads import brute_force
 from tests.workers import work
 
 CLERK = f"uid=clerk,{BASE_DN}"

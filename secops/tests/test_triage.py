@@ -9,7 +9,8 @@ from agents import usage
 from secops import investigations
 from secops.demo_console import seed
 from secops.models import Alert, ConsoleRecord
-from secops.tests.desk import approve, brute_force, console_writes, findings, investigate, look_up, receive
+from secops.tests.desk import approve, console_writes, findings, investigate, look_up, receive
+from tests.payloads import brute_force
 from tests.product import free_port
 from tests.workers import work
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from audit import changes, log
 from secops.models import Integration
-from secops.tests.desk import brute_force, decide, investigate, receive
+from secops.tests.desk import decide, investigate, receive
 from sentinel_site.accounts.models import User
 from sentinel_site.notifications import delivery, notices
 from sentinel_site.notifications.models import Channel, Message, Notice
@@ -15,7 +15,7 @@ from shipments.simulator import fleet
 from shipments.telemetry import health
 from tests.cold_chain import add_shipment, add_store, report
 from tests.mailbox import smtp_server
-from tests.payloads import WARMING
+from tests.payloads import WARMING, brute_force
 from tests.workers import work
 
 
