@@ -124,4 +124,4 @@ def main(count: int, first_seed: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 4000, int(sys.argv[2]) if sys.argv[2:] else UNTUNED_SEED)
+    main(int(sys.argv[1]) if sys.argv[1:] else 8000, int(sys.argv[2]) if sys.argv[2:] else UNTUNED_SEED)

@@ -1,8 +1,9 @@
 """The data that the browser draws as a temperature chart."""
 
+from datetime import timedelta
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from shipments.clock import instant
@@ -10,6 +11,18 @@ from shipments.models import Assignment, Shipment
 
 CHART_BUCKETS = 400
 FORECAST_MINUTES = 90
+
+# A walk of the index for each stretch is several times quicker than grouping all the readings.
+_STRETCH = """shipments_reading WHERE device_id = %(device)s
+              AND at >= since AND at < least(since + %(step)s, %(end)s + interval '1 microsecond')"""
+_EXTREMES = f"""
+    SELECT date_part('epoch', first_at), date_part('epoch', last_at),
+           (SELECT date_part('epoch', at) FROM {_STRETCH} AND temp_c = lowest_c ORDER BY at LIMIT 1), lowest_c,
+           (SELECT date_part('epoch', at) FROM {_STRETCH} AND temp_c = highest_c ORDER BY at DESC LIMIT 1), highest_c
+    FROM generate_series(%(start)s, %(end)s, %(step)s) AS since,
+         LATERAL (SELECT min(at), max(at), min(temp_c), max(temp_c) FROM {_STRETCH} HAVING count(*) > 0)
+         AS stretch (first_at, last_at, lowest_c, highest_c)
+    ORDER BY since"""  # noqa: S608 - made of constants
 
 
 def of_shipment(shipment: Shipment) -> dict[str, Any]:
@@ -41,22 +54,17 @@ def _forecast(shipment: Shipment) -> list[list[float]]:
 def _series(assignment: Assignment) -> dict[str, Any]:
     """The lowest and highest reading of each stretch of time, so that thinning never hides a peak."""
     start, end = assignment.starts_at or timezone.now(), instant(assignment.tally.newest.at)
-    bucket_s = max(1, (end - start).total_seconds() / CHART_BUCKETS)
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """SELECT min(ARRAY[temp_c, date_part('epoch', at)]), max(ARRAY[temp_c, date_part('epoch', at)]),
-                      date_part('epoch', min(at)), date_part('epoch', max(at))
-               FROM shipments_reading WHERE device_id = %s AND at BETWEEN %s AND %s
-               GROUP BY date_bin(make_interval(secs => %s), at, %s) ORDER BY 3""",
-            [assignment.device_id, start, end, bucket_s, start],
-        )
+    step = max(timedelta(seconds=1), (end - start) / CHART_BUCKETS)
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL jit = off")  # Compiling the query would take longer than running it.
+        cursor.execute(_EXTREMES, {"device": assignment.device_id, "start": start, "end": end, "step": step})
         buckets = cursor.fetchall()
     points: dict[float, float | None] = {}
     heard_until = None
-    for lowest, highest, first_at, last_at in buckets:
+    for first_at, last_at, lowest_at, lowest_c, highest_at, highest_c in buckets:
         if heard_until and first_at - heard_until > assignment.max_gap_minutes * 60:
             points[(heard_until + first_at) / 2] = None  # Unknown time is a break in the line.
-        points.update({at: temp_c for temp_c, at in (lowest, highest)})
+        points.update({lowest_at: lowest_c, highest_at: highest_c})
         heard_until = last_at
     times = sorted(points)
     return {"device": assignment.device.serial, "at": times, "temp_c": [points[at] for at in times]}
