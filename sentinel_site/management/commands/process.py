@@ -1,6 +1,5 @@
 import gc
 import os
-import sys
 import warnings
 from typing import Any
 
@@ -33,8 +32,6 @@ class Command(BaseCommand):
         gc.set_threshold(50_000, 20, 100)
         os.environ["CELERY_SKIP_CHECKS"] = "true"  # They would load every view into every worker.
         if name == "web":
-            # A thread that is back from the database would otherwise wait 5 ms for a busy one, after every query.
-            sys.setswitchinterval(0.0005)
             uvicorn.run(
                 "sentinel_site.asgi:application",
                 host=host,
