@@ -52,7 +52,7 @@ def count_request(scope: Any) -> None:
 
 
 class Body:
-    """A request's body, which counts against the memory for all of them until it has been answered."""
+    """A request's body. A large one counts against the memory for all of them until it has been answered."""
 
     held_by_all = 0
 
@@ -69,17 +69,21 @@ class Body:
         limit = settings.ENV.max_body_bytes
         if UPLOADS.fullmatch(self.scope["path"]) and self.scope["method"] == "POST":
             limit = await self._upload_limit()
-        chunks, is_whole = [], False
-        while not is_whole and max(self.announced, self.held) <= limit:
+        chunks, size, is_whole = [], 0, False
+        while not is_whole and max(self.announced, size) <= limit:
             message = await self._next(receive)
             chunks.append(message.get("body", b""))
-            self.held, Body.held_by_all = self.held + len(chunks[-1]), Body.held_by_all + len(chunks[-1])
-            if self.held > SMALL_BODY_BYTES and Body.held_by_all > ALL_BODIES_BYTES:
-                raise Exceeded(503, "Too many large requests are under way. Send it again shortly.", retry_after=5)
+            if (size := size + len(chunks[-1])) > SMALL_BODY_BYTES:
+                self._hold(size)
             is_whole = not message.get("more_body")
-        if max(self.announced, self.held) > limit:
+        if max(self.announced, size) > limit:
             raise Exceeded(413, f"The body is larger than {limit:,} bytes.")
         return b"".join(chunks)
+
+    def _hold(self, size: int) -> None:
+        self.held, Body.held_by_all = size, Body.held_by_all + size - self.held
+        if Body.held_by_all > ALL_BODIES_BYTES:
+            raise Exceeded(503, "Too many large requests are under way. Send it again shortly.", retry_after=5)
 
     async def _upload_limit(self) -> int:
         user = await database_sync_to_async(callers.identify)(self.scope)

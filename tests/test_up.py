@@ -1,13 +1,18 @@
 """`sentinel up` with real processes, driven from outside."""
 
+import os
+import re
+import shutil
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.payloads import WARMING, minutes_ago, shipment_body, store_body, trace
-from tests.product import Product, wait_for
+from tests.product import PASSWORD, Product, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +59,17 @@ def test_a_real_trackers_readings_rescue_a_load_on_an_open_page(product, page):
     page.get_by_text("Record arrival at the store").click()
     page.get_by_role("button", name="It has docked").click()
     expect(page.locator("#status")).to_contain_text("Docked at NEAR store")
+
+
+@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="The quick start needs curl and jq")
+def test_the_quick_starts_own_commands_end_in_a_rescue(product):
+    page = (Path(__file__).parents[1] / "docs/quick-start.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[1:]).replace("http://127.0.0.1:8000", product.url)
+    environment = {"NAME": "boss", "PASSWORD": PASSWORD, "PATH": os.environ["PATH"]}
+    subprocess.run(["bash", "-e", "-c", script], env=environment, check=True, capture_output=True)
+
+    assert wait_for(lambda: product.get("shipments/V-1/")["diverted_to"]) in ("SATARA", "NEAR")
+    product.http.patch("warehouses/SATARA/", json={"active": False}).raise_for_status()
 
 
 def test_the_same_readings_from_many_connections_are_stored_once_and_divert_once(product):

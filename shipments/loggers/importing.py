@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils.timezone import now
 
 from audit import log as audit
@@ -16,7 +16,7 @@ from shipments import journeys, monitoring
 from shipments.clock import instant
 from shipments.loggers import preview
 from shipments.loggers.log import Log, Unreadable
-from shipments.models import Device, FileStatus, LoggerFile, Shipment
+from shipments.models import Assignment, Device, FileStatus, LoggerFile, Shipment
 from shipments.rules.exposure import Tally
 from shipments.telemetry import storage, tracks
 
@@ -86,6 +86,8 @@ def import_next() -> None:
             raise Unreadable("The import was interrupted several times. Confirm it again to retry.")
         _import(file)
     except (Unreadable, ValidationError) as error:
+        if file.added:  # An interrupted attempt left readings behind, and they count.
+            _recount_later(Assignment.objects.filter(device__serial=file.serial, starts_at__isnull=False))
         _note(file, status=FileStatus.FAILED, error=" ".join(getattr(error, "messages", [str(error)])))
 
 
@@ -106,19 +108,23 @@ def _import(file: LoggerFile) -> None:
             new_keys = storage.insert([(device.pk, sample) for sample in chunk])
             added += len(chunk) if new_keys is None else len(new_keys)
             _note(file, progress=round(90 * (first + len(chunk)) / len(samples)), added=file.added + added)
+    # The same device may have ridden with another load in that time.
+    since = Q(ends_at=None) | Q(ends_at__gte=instant(samples[0].at))
+    _recount_later(
+        device.assignments.exclude(shipment=file.shipment_id).filter(since, starts_at__lte=instant(samples[-1].at))
+    )
     heads = tracks.count_heads(file.shipment_id)
     with transaction.atomic():
         storage.lock_devices([file.serial])
         shipment = Shipment.objects.lock(file.shipment_id)
         _finish(file, f"Imported {file}: {file.added + added:,} new readings of {len(samples):,} in the trip.")
         monitoring.review(shipment, journeys.recount(shipment, heads), may_divert=False)
-    # The same device may have ridden with another load in that time.
-    others = device.assignments.exclude(shipment=shipment).filter(
-        Q(ends_at=None) | Q(ends_at__gte=instant(samples[0].at))
-    )
-    for other in others.filter(starts_at__lte=instant(samples[-1].at)):
+
+
+def _recount_later(assignments: QuerySet[Assignment]) -> None:
+    for each in assignments:
         with transaction.atomic():
-            Shipment.objects.lock(other.shipment_id).assignments.filter(pk=other.pk).update(needs_recount=True)
+            Shipment.objects.lock(each.shipment_id).assignments.filter(pk=each.pk).update(needs_recount=True)
 
 
 def _assign(shipment: Shipment, device: Device, log: Log, *, last_at: float) -> None:

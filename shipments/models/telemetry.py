@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 
@@ -58,6 +59,11 @@ class Device(models.Model):
 
     def __str__(self) -> str:
         return self.serial
+
+    def clean(self) -> None:
+        # Records name it by its serial, and ingest remembers it by that too.
+        if self.pk and self.assignments.exclude(device__serial=self.serial).exists():
+            raise ValidationError({"serial": "It has been named in a shipment, so add a new device instead."})
 
 
 class Assignment(models.Model):

@@ -14,7 +14,7 @@ from shipments.telemetry.tracks import Track
 
 MOST_REMEMBERED = 200_000
 
-# SKIP LOCKED, because a statement that never waits for a row needs no place in the order of locks.
+# SKIP LOCKED, because a statement that waits for no assignment needs no place in the order of locks.
 _STORE = f"""
     WITH free AS MATERIALIZED (
         SELECT id FROM shipments_assignment WHERE id = ANY(%s::int8[]) FOR NO KEY UPDATE SKIP LOCKED
@@ -63,4 +63,5 @@ def store(by_serial: Mapping[str, list[Sample]]) -> set[str]:
 
 
 def _is_routine(track: Track) -> bool:
-    return not (track.needs_review or track.needs_recount)
+    # A diverted load's terms depend on its store, which no version covers.
+    return not (track.needs_review or track.needs_recount or track.is_diverted)

@@ -22,7 +22,7 @@ _decode_profile = lru_cache(maxsize=256)(msgspec.json.Decoder(Profile).decode)
 # The shipment is locked first, and whoever holds it may change its assignments.
 _SELECT = """
     SELECT a.id, a.shipment_id, a.device_id, date_part('epoch', a.ends_at), a.tally, a.needs_recount, a.version,
-           s.profile, a.max_gap_minutes, date_part('epoch', a.starts_at),
+           s.journey = 'rerouted', s.profile, a.max_gap_minutes, date_part('epoch', a.starts_at),
            s.origin_lat, s.origin_lng, s.destination_lat, s.destination_lng, w.lat, w.lng, date_part('epoch', d.since)
     FROM shipments_assignment a
     JOIN shipments_shipment s ON s.id = a.shipment_id
@@ -59,6 +59,7 @@ class Track(msgspec.Struct, gc=False):
     tally: Tally
     needs_recount: bool
     version: int
+    is_diverted: bool
     terms: Terms
     findings: Findings | None = None
     recounted: bool = False
@@ -153,7 +154,7 @@ def count_heads(shipment_id: int) -> dict[int, Head]:
 def _load(query: str, parameters: list[Any]) -> list[Track]:
     with storage.prepared_cursor() as cursor:
         cursor.execute(query, parameters)
-        return [Track(*row[:4], _decode_tally(row[4]), row[5], row[6], _terms(row[7:])) for row in cursor.fetchall()]  # type: ignore[call-arg]
+        return [Track(*row[:4], _decode_tally(row[4]), *row[5:8], _terms(row[8:])) for row in cursor.fetchall()]  # type: ignore[call-arg]
 
 
 @lru_cache(maxsize=50_000)

@@ -2,12 +2,13 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from datetime import timedelta
 from random import Random
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 
 from shipments import diversions, journeys
 from shipments.models import Excursion, Reading, Shipment
@@ -15,6 +16,7 @@ from shipments.telemetry import payload, routine, storage
 from shipments.telemetry.ingest import ingest
 from tests.cold_chain import add_shipment, add_store, reload, report
 from tests.payloads import minutes_ago, trace
+from tests.product import wait_for
 from tests.racing import in_another_connection, race
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -107,3 +109,30 @@ def test_racing_copies_are_stored_once_without_a_deadlock(known):
         receipts = race(*[lambda minute=minute: report(known, [5], from_minute=minute)] * 4)
         assert sorted(each.stored for each in receipts) == [0, 0, 0, 1]
     assert reload(known).totals.reading_count == 13
+
+
+def test_a_store_that_is_moved_during_a_diversion_can_still_be_docked_at(known):
+    store = add_store("NEAR", lat=17.7)
+    diversions.override(known, store="NEAR", reason="A puncture.", actor="tester")
+    report(known, [5], from_minute=10)
+    store.lat = 17.75
+    store.save()
+    report(known, [5], from_minute=30, lat=17.75)
+
+    assert reload(known).journey == "staged"
+
+
+def test_a_reading_that_waited_for_a_diversion_leaves_no_old_terms_behind(known, remembered):
+    add_store("NEAR", lat=17.75)
+    with ThreadPoolExecutor(1) as thread, transaction.atomic(), connection.cursor() as cursor:
+        diversions.override(known, store="NEAR", reason="A puncture.", actor="tester")
+        thread.submit(in_another_connection, lambda: report(known, [5], from_minute=10))
+        wait_for(lambda: cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+    report(known, [5], from_minute=30, lat=17.75)
+
+    assert reload(known).journey == "staged"
+
+
+def test_a_device_with_a_load_keeps_its_serial(known, api):
+    assert "serial" in api.patch("/api/v1/devices/LOAD/", {"serial": "OTHER"}).data["fields"]
+    assert api.patch("/api/v1/devices/LOAD/", {"max_gap_minutes": 45}).status_code == 200

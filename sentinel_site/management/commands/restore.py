@@ -27,11 +27,12 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
         preflight.migrate(upgrade=True)
-        with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")  # A dump carries no statistics for the planner.
-
         under_way = Approval.objects.filter(run__kind=investigations.RUN_KIND, run__status__in=OPEN)
         if under_way.filter(status=ApprovalStatus.APPROVED, attempt=None).exists():
             remediation.set_stopped(True, actor="Sentinel (restore)")
             self.stdout.write("Remediation is stopped: an approved action may have been carried out since the backup.")
+        for proposal in under_way.filter(status=ApprovalStatus.PENDING):
+            self.stdout.write(f"Waiting for approval again, though it may have been decided since: {proposal}.")
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")  # A dump carries no statistics for the planner.
         call_command("verify_audit", stdout=self.stdout)
