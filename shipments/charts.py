@@ -55,9 +55,10 @@ def _series(assignment: Assignment) -> dict[str, Any]:
     """The lowest and highest reading of each stretch of time, so that thinning never hides a peak."""
     start, end = assignment.starts_at or timezone.now(), instant(assignment.tally.newest.at)
     step = max(timedelta(seconds=1), (end - start) / CHART_BUCKETS)
+    terms: dict[str, Any] = {"device": assignment.device_id, "start": start, "end": end, "step": step}
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL jit = off")  # Compiling the query would take longer than running it.
-        cursor.execute(_EXTREMES, {"device": assignment.device_id, "start": start, "end": end, "step": step})
+        cursor.execute(_EXTREMES, terms)
         buckets = cursor.fetchall()
     points: dict[float, float | None] = {}
     heard_until = None
