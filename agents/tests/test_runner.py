@@ -75,15 +75,21 @@ def test_racing_workers_do_the_work_once(start, toy):
 @pytest.mark.django_db(transaction=True)
 def test_the_sweep_repeats_a_lost_message_once_it_is_due(start, settings):
     broker = Redis.from_url(settings.REDIS_URL)
+
+    def messages():
+        runs._sender.submit(lambda: None).result()  # Nudges are sent in turn by that thread.
+        return broker.llen("thinking")
+
     start()
+    assert messages() > 0
     broker.flushall()
     runs.nudge_overdue()
-    assert broker.llen("thinking") == 0
+    assert messages() == 0
 
     Run.objects.update(due_at=timezone.now())
     runs.nudge_overdue()
     runs.nudge_overdue()
-    assert broker.llen("thinking") == 1
+    assert messages() == 1
 
 
 def test_a_langgraph_upgrade_that_changes_its_tables_needs_a_migration_here():
