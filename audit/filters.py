@@ -1,16 +1,29 @@
 """Search, filters and sorting, which a list's page and its API route share."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import django_filters as filters
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import BooleanField, F, Q, QuerySet
 from django.db.models.lookups import Exact
 from django_filters.widgets import BooleanWidget
 
 from audit.models import KIND, Entry
 
-MOMENT = forms.DateTimeInput({"type": "datetime-local"})
+
+class Moment(filters.DateTimeFilter):
+    def __init__(self, field_name: str, **options: Any) -> None:
+        bounds = [
+            MinValueValidator(datetime(1900, 1, 1, tzinfo=UTC)),
+            MaxValueValidator(datetime(9000, 1, 1, tzinfo=UTC)),
+        ]
+        widget = forms.DateTimeInput({"type": "datetime-local"})
+        super().__init__(field_name, widget=widget, validators=bounds, **options)
+
+    def filter(self, qs: QuerySet, value: Any) -> QuerySet:
+        return super().filter(qs, value and value.astimezone(UTC))  # PostgreSQL takes no offset over 16 hours.
 
 
 class Sort(filters.OrderingFilter):
@@ -59,8 +72,8 @@ class ChainFilter(Searchable):
 
     action = filters.CharFilter(lookup_expr="startswith", label="Event", max_length=60)
     actor = filters.CharFilter(label="By", max_length=200)
-    since = filters.DateTimeFilter("at", lookup_expr="gte", label="From", widget=MOMENT)
-    until = filters.DateTimeFilter("at", lookup_expr="lt", label="Before", widget=MOMENT)
+    since = Moment("at", lookup_expr="gte", label="From")
+    until = Moment("at", lookup_expr="lt", label="Before")
     sort = Sort(recorded="id")
 
     class Meta:

@@ -1,7 +1,7 @@
 """A shipment's journey, from plan to delivery. Views, API, admin and ingest all come through here."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -55,7 +55,7 @@ def plan(
         trip = f"from {shipment.origin_name} to {shipment.destination_name}"
         summary = f"Planned {shipment.units:,} units of {shipment.product} {trip}."
         shipment.events.create(
-            at=min(departed_at or shipment.now, shipment.now),
+            at=min(checked_time(shipment, departed_at, "departed_at"), shipment.now),
             kind="planned",
             summary=summary,
             actor=str(actor),
@@ -234,4 +234,4 @@ def checked_time(shipment: Shipment, at: datetime | None, field: str) -> datetim
         raise ValidationError(
             {field: f"That time is before {'the departure' if shipment.departed_at else 'the year 2000'}."}
         )
-    return at
+    return at.astimezone(UTC)  # PostgreSQL takes no offset over 16 hours.

@@ -53,3 +53,10 @@ def test_the_dashboard_puts_the_load_with_least_time_left_first(api, api_as, vac
     assert api.get("/api/v1/runs/statistics/").data["results"][0]["runs"] == 2
     summary = api_as("viewer").get("/api/v1/dashboard/summary/").data
     assert (summary["cold_chain"]["diverted"], summary["security"]) == (2, None)
+
+
+def test_odd_but_well_formed_requests_are_no_server_error(api):
+    times = ["2026-10-15T22:13:49+18:48", "0001-01-01T00:00:00+05:00"]
+
+    assert [api.get("/api/v1/audit/", {"until": each}).status_code for each in times] == [200, 400]
+    assert api.options("/api/v1/me/password/").status_code == 405
