@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from typing import Self
 
 from django.db import models
@@ -35,9 +36,10 @@ class KeyHolder(models.Model):
         return key
 
     @classmethod
-    def presenting(cls, authorization: str) -> Self | None:
-        """The holder of the key in an Authorization header."""
-        scheme, _, key = authorization.partition(" ")
-        if scheme.lower() != "bearer":
-            return None
-        return cls._default_manager.filter(key_digest=_digest(key.strip()), active=True).first()
+    def presenting(cls, keys: Iterable[str]) -> dict[str, Self]:
+        """The holder of each key that is valid."""
+        by_digest = {_digest(key): key for key in keys}
+        return {
+            by_digest[each.key_digest]: each
+            for each in cls._default_manager.filter(key_digest__in=by_digest, active=True)
+        }

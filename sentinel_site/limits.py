@@ -66,36 +66,34 @@ class Body:
         Body.held_by_all -= self.held
 
     async def read(self, receive: Any) -> bytes:
-        limit = settings.ENV.max_body_bytes
-        if UPLOADS.fullmatch(self.scope["path"]) and self.scope["method"] == "POST":
-            limit = await self._upload_limit()
-        chunks, size, is_whole = [], 0, False
-        while not is_whole and max(self.announced, size) <= limit:
-            message = await self._next(receive)
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if self.scope["method"] == "POST" and UPLOADS.fullmatch(self.scope["path"]) and await self._is_logged_in():
+            limit = UPLOAD_BYTES
+        # A timer would cost a small request more than reading it does.
+        is_small = 0 < self.announced <= SMALL_BODY_BYTES
+        chunks, size = [], 0
+        while self.announced <= limit and size <= limit:
+            message = await (receive() if is_small else _in_time(receive))
+            if message["type"] == "http.disconnect":
+                raise ConnectionError
             chunks.append(message.get("body", b""))
             if (size := size + len(chunks[-1])) > SMALL_BODY_BYTES:
                 self._hold(size)
-            is_whole = not message.get("more_body")
-        if max(self.announced, size) > limit:
-            raise Exceeded(413, f"The body is larger than {limit:,} bytes.")
-        return b"".join(chunks)
+            if size <= limit and not message.get("more_body"):
+                return b"".join(chunks)
+        raise Exceeded(413, f"The body is larger than {limit:,} bytes.")
 
     def _hold(self, size: int) -> None:
         self.held, Body.held_by_all = size, Body.held_by_all + size - self.held
         if Body.held_by_all > ALL_BODIES_BYTES:
             raise Exceeded(503, "Too many large requests are under way. Send it again shortly.", retry_after=5)
 
-    async def _upload_limit(self) -> int:
-        user = await database_sync_to_async(callers.identify)(self.scope)
-        return int(UPLOAD_BYTES if user else settings.ENV.max_body_bytes)
+    async def _is_logged_in(self) -> bool:
+        return bool(await database_sync_to_async(callers.identify)(self.scope))
 
-    async def _next(self, receive: Any) -> Any:
-        try:
-            # A timer would cost a small request more than reading it does.
-            is_small = 0 < self.announced <= SMALL_BODY_BYTES
-            message = await (receive() if is_small else asyncio.wait_for(receive(), STALLED_SECONDS))
-        except TimeoutError:
-            raise Exceeded(408, f"No more of the body came for {STALLED_SECONDS} seconds.") from None
-        if message["type"] == "http.disconnect":
-            raise ConnectionError
-        return message
+
+async def _in_time(receive: Any) -> Any:
+    try:
+        return await asyncio.wait_for(receive(), STALLED_SECONDS)
+    except TimeoutError:
+        raise Exceeded(408, f"No more of the body came for {STALLED_SECONDS} seconds.") from None

@@ -1,5 +1,6 @@
 """The web process's front door: limits first, then the machines' routes, the sockets, and Django for the rest."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,6 +9,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.handlers.wsgi import WSGIHandler
 
 from audit import machines
+from audit.grouping import DATABASE_IS_DOWN
 from audit.machines import Call, Reply
 from secops.intake import endpoint as alerts
 from sentinel_site import limits
@@ -30,7 +32,7 @@ async def serve_http(scope: Any, receive: Any, send: Any) -> None:
             await _serve_django(scope, receive, send)
     except limits.Exceeded as refusal:
         await _answer(send, refusal.reply)
-    except machines.DATABASE_IS_DOWN:
+    except DATABASE_IS_DOWN:
         await _answer(send, machines.NOT_STORED)
     except ConnectionError:
         pass
@@ -40,7 +42,7 @@ async def _serve_machine(serve: Any, route: Any, scope: Any, receive: Any) -> Re
     """A valid key is limited only by how much may wait for its commit."""
     headers, query = dict(scope["headers"]), scope["query_string"].decode("latin-1")
     with limits.Body(scope, headers) as body:
-        call = Call(scope["method"], headers, query, await body.read(receive), limits.is_over_rate(scope))
+        call = Call(scope["method"], headers, query, await body.read(receive), partial(limits.is_over_rate, scope))
         reply: Reply = await serve(call, route)
     if reply.status in (401, 405):
         limits.count_request(scope)

@@ -4,8 +4,9 @@ import json
 
 from asgiref.sync import async_to_sync
 from channels.testing import HttpCommunicator
+from django.db import connection
 
-from audit import machines
+from audit.grouping import Lookups
 from secops.intake import endpoint as alerts
 from sentinel_site import routing
 from shipments.telemetry import endpoint as telemetry
@@ -20,6 +21,13 @@ def call(path, content=None, *, key=None, method="POST", headers=None):
         return await HttpCommunicator(routing.application, method, f"/api/v1/{path}", body, pairs).get_response(30)
 
     answer = async_to_sync(exchange)()
-    for thread in (machines.look_up, *telemetry.commits.threads, *alerts.commits.threads):
-        thread.disconnect()  # Or the test database could not be dropped.
+    disconnect()
     return answer["status"], json.loads(answer["body"])
+
+
+def disconnect():
+    """Or the test database could not be dropped."""
+    for thread in (Lookups.thread, *telemetry.commits.threads, *alerts.commits.threads):
+        thread.submit(lambda: connection.close()).result()
+    for writer in telemetry.routine_writers:
+        async_to_sync(writer.aclose)()

@@ -14,6 +14,7 @@ from secops.models import AlertSource
 
 PATH = "/api/v1/alerts/intake/"
 ROUTES = re.compile(PATH)
+MOST_WAITING_BYTES = 10_000_000
 ALERTS = Counter("sentinel_alert_events", "Alert events posted.", ["outcome"])
 
 
@@ -31,17 +32,17 @@ def _reply(receipt: episodes.Receipt) -> Reply:
 
 
 keys = Keys(AlertSource)
-commits = GroupCommit("alerts", _write, full_size=500_000, most_waiting=10_000_000)
+commits = GroupCommit("alerts", _write, full_size=500_000)
 
 
 async def serve(call: Call, route: re.Match[str]) -> Reply:
     if call.method != "POST":
         return machines.ONLY_POST
-    if (source := await keys.holder(call.header("Authorization"), over_rate=call.over_rate)) is None:
+    if (source := await keys.holder(call)) is None:
         return machines.unauthorised("Send an alert source's key as `Authorization: Bearer KEY`.")
     if source.secret and not grafana.is_signed(call.body, call.header, source.secret):
         return machines.unauthorised(f"{grafana.SIGNATURE_HEADER} is missing or wrong.")
-    if commits.is_full:
+    if commits.waiting_size > MOST_WAITING_BYTES:
         return machines.NOT_STORED  # Alertmanager retries on a 5xx and on nothing else.
     return await commits.submit((source, call.body), size=len(call.body))
 

@@ -2,6 +2,7 @@ import hashlib
 import hmac
 import json
 from datetime import timedelta
+from time import sleep
 from types import SimpleNamespace
 
 import pytest
@@ -9,9 +10,9 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from agents.models import Run
-from audit import log
+from audit import log, machines
 from secops import investigations
-from secops.intake import endpoint, episodes
+from secops.intake import episodes
 from secops.models import Alert, Delivery
 from secops.tests.desk import add_source, receive
 from tests.front_door import call
@@ -57,7 +58,7 @@ def test_a_source_posts_with_its_own_key_and_the_raw_payload_is_kept(api, post):
     assert Run.objects.count() == 1
 
     api.post(f"/api/v1/alert-sources/{made['id']}/revoke/")
-    endpoint.keys._trusted.clear()  # As a second's wait would.
+    sleep(machines.KEY_TRUSTED_SECONDS)
     assert post(source, brute_force()).status_code == 401
 
 

@@ -2,12 +2,13 @@ import json
 import logging
 import os
 import sys
+import time
 
 import pytest
 
+from audit import machines
 from sentinel_site import limits, logs
 from shipments.models import IngestKey
-from shipments.telemetry import endpoint
 from tests.front_door import call
 from tests.sockets import bearer
 
@@ -24,7 +25,7 @@ def test_an_address_past_its_rate_is_refused_but_its_trackers_go_on(this_minute,
     assert [call("telemetry/", [], key=key)[0] for _ in range(5)] == [200] * 5
 
     assert [call("telemetry/", [], key="guess")[0], call("me/")[0], call("me/")[0]] == [401] * 3
-    endpoint.keys._trusted.clear()
+    time.sleep(machines.KEY_TRUSTED_SECONDS)
     assert [call("me/")[0], call("telemetry/", [], key="guess")[0], call("telemetry/", [], key=key)[0]] == [
         429,
         429,
@@ -32,8 +33,8 @@ def test_an_address_past_its_rate_is_refused_but_its_trackers_go_on(this_minute,
     ]
 
 
-def test_only_someone_who_is_logged_in_may_send_an_uploads_worth(this_minute, configure, staff):
-    configure(max_body_bytes=100)
+def test_only_someone_who_is_logged_in_may_send_an_uploads_worth(this_minute, settings, staff):
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 100
     token = bearer(staff("quality"))[1].decode().split()[1]
 
     assert [call("shipments/NONE/files/", b" " * 101, key=each)[0] for each in (None, token)] == [413, 415]

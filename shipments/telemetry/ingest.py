@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from django.db import connection, transaction
-from msgspec.structs import replace
+from django.db import transaction
 
 from shipments import journeys
 from shipments.models import Shipment
@@ -23,34 +22,8 @@ Arrival = tuple[Receipt, int, Sample]
 
 
 def ingest(batches: Sequence[Batch]) -> list[Receipt]:
-    receipts = [Receipt(rejected=list(batch.rejected), warnings=batch.warnings) for batch in batches]
-    if connection.in_atomic_block:  # The caller may yet roll back, so nothing can be remembered.
-        _ingest_under_lock(batches, receipts)
-        return receipts
-    stored = routine.store(_by_serial(batches))
-    rest = [replace(batch, readings=[each for each in batch.readings if each[1] not in stored]) for batch in batches]
-    for receipt, batch, left in zip(receipts, batches, rest, strict=True):
-        receipt.stored = len(batch.readings) - len(left.readings)
-    if any(batch.readings or batch.faults for batch in rest):
-        routine.remember(_ingest_under_lock(rest, receipts))
-    return receipts
-
-
-def _by_serial(batches: Sequence[Batch]) -> dict[str, list[Sample]]:
-    """Without any device that some sender may not speak for."""
-    by_serial = defaultdict(list)
-    for batch in batches:
-        for _, serial, sample in batch.readings:
-            by_serial[serial].append(sample)
-    for batch in (each for each in batches if each.only_devices or each.simulated):
-        for _, serial, _ in batch.readings:
-            if batch.simulated or not batch.may_speak_for(serial):
-                by_serial.pop(serial, None)
-    return by_serial
-
-
-def _ingest_under_lock(batches: Sequence[Batch], receipts: list[Receipt]) -> list[tuple[str, Track]]:
-    """One transaction: four statements, and more only for loads with news. Returns real devices' sole tracks."""
+    """One transaction: four statements, and more only for loads with news."""
+    receipts = [batch.receipt() for batch in batches]
     serials = {serial for batch in batches for _, serial, _ in batch.readings}
     serials.update(serial for batch in batches for serial, _, _ in batch.faults)
     with transaction.atomic():
@@ -63,7 +36,7 @@ def _ingest_under_lock(batches: Sequence[Batch], receipts: list[Receipt]) -> lis
             if serial in devices and devices[serial][1] == batch.simulated and batch.may_speak_for(serial)
         }
         if not (times := [sample.at for _, _, sample in arrivals] + [at for _, at, _ in faults.values()]):
-            return []
+            return receipts
         # Before the insert, or a routine statement that holds a track could be waiting for one of its rows.
         locked = tracks.lock_for_devices([pk for pk, _ in devices.values()], since=min(times))
         counted = _count(locked, _store(arrivals))
@@ -72,11 +45,15 @@ def _ingest_under_lock(batches: Sequence[Batch], receipts: list[Receipt]) -> lis
             if (fault := faults.get(track.device_id)) and track.covers(fault[1]):
                 shipment = Shipment.objects.lock(track.shipment_id)
                 health.report_fault(shipment, device_id=track.device_id, serial=fault[0], value=fault[2])
-    real, loads = (
-        {pk: serial for serial, (pk, simulated) in devices.items() if not simulated},
-        Counter(each.device_id for each in locked),
-    )
-    return [(real[each.device_id], each) for each in counted if each.device_id in real and loads[each.device_id] == 1]
+    transaction.on_commit(lambda: routine.remember(_sole_tracks(devices, locked, counted)))
+    return receipts
+
+
+def _sole_tracks(devices: Devices, locked: list[Track], counted: list[Track]) -> dict[str, Track]:
+    """By serial, those of real devices whose readings could count for no other load."""
+    real = {pk: serial for serial, (pk, simulated) in devices.items() if not simulated}
+    loads = Counter(each.device_id for each in locked)
+    return {real[each.device_id]: each for each in counted if each.device_id in real and loads[each.device_id] == 1}
 
 
 def _identify(batches: Sequence[Batch], receipts: list[Receipt], devices: Devices) -> list[Arrival]:

@@ -51,6 +51,15 @@ class Batch(Struct):
     simulated: bool = False
     only_devices: frozenset[str] = frozenset()
     """Those that its key is limited to, if it is."""
+    stored: int = 0
+    """How many are already committed, and no longer among `readings`."""
+
+    @property
+    def size(self) -> int:
+        return len(self.readings) + len(self.rejected)
+
+    def receipt(self) -> Receipt:
+        return Receipt(self.stored, 0, list(self.rejected), self.warnings)
 
     def may_speak_for(self, serial: str) -> bool:
         return not self.only_devices or serial in self.only_devices

@@ -62,7 +62,7 @@ def test_a_change_to_a_store_is_logged_with_old_and_new_values(api):
 def test_a_key_is_shown_once_and_stored_as_a_digest(api):
     key = api.post("/api/v1/ingest-keys/", {"name": "gateway"}).json()["key"]
 
-    assert IngestKey.presenting(f"Bearer {key}").name == "gateway"
+    assert IngestKey.presenting([key])[key].name == "gateway"
     for record in (
         api.get("/api/v1/ingest-keys/").json(),
         IngestKey.objects.values().get(),

@@ -102,5 +102,5 @@ def test_the_admin_shows_a_new_key_once(client, staff):
     page = client.post("/admin/shipments/ingestkey/add/", {"name": "gateway", "active": "on"}, follow=True).text
     key = re.search(r"not shown again: (\S+?)<", page)[1]
 
-    assert IngestKey.presenting(f"Bearer {key}")
+    assert IngestKey.presenting([key])
     assert key not in client.get("/admin/shipments/ingestkey/").text

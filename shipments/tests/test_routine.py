@@ -1,23 +1,28 @@
 """The one-statement path. Only tests that commit can reach it."""
 
+import asyncio
+import copy
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import aclosing
 from datetime import timedelta
 from random import Random
+from unittest.mock import DEFAULT, Mock
 
+import psycopg
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from shipments import diversions, journeys
-from shipments.models import Excursion, Reading, Shipment
-from shipments.telemetry import payload, routine, storage
+from shipments.models import Excursion, Reading
+from shipments.telemetry import endpoint, payload, routine, storage
 from shipments.telemetry.ingest import ingest
-from tests.cold_chain import add_shipment, add_store, reload, report
-from tests.payloads import minutes_ago, trace
+from tests import cold_chain, front_door
+from tests.cold_chain import add_shipment, add_store, reload
+from tests.payloads import trace
 from tests.product import wait_for
-from tests.racing import in_another_connection, race
+from tests.racing import race
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -25,7 +30,28 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture(autouse=True)
 def remembered():
     routine._remembered.clear()
-    return routine._remembered
+    yield routine._remembered
+    front_door.disconnect()
+
+
+def batch_for(shipment, temps, *, from_minute=0, **extras):
+    readings = trace(shipment.code, temps, start=shipment.departed_at + timedelta(minutes=from_minute), **extras)
+    return payload.parse(json.dumps(readings).encode(), now=time.time())
+
+
+def report(shipment, temps, **details):
+    return asyncio.run(endpoint.store(batch_for(shipment, temps, **details))).content
+
+
+def offer(batch):
+    """To a writer of its own, and then under lock, as another thread may."""
+
+    async def take():
+        async with aclosing(routine.Writer()) as writer:
+            await writer.take_from([batch])
+
+    asyncio.run(take())
+    return ingest([batch])[0]
 
 
 @pytest.fixture
@@ -52,11 +78,10 @@ def test_it_gives_what_the_locked_path_gives(vaccine, seed):
         )
         for minute in range(3, 190, 2)
     ]
-    for code, around in [("QUICK", nullcontext), ("LOCKED", transaction.atomic)]:
+    for code, send in [("QUICK", report), ("LOCKED", cold_chain.report)]:
         shipment, receipts = add_shipment(code, left_minutes_ago=1000), []
         for minute, temps in posts:
-            with around():
-                receipts.append(report(shipment, temps, from_minute=minute))
+            receipts.append(send(shipment, temps, from_minute=minute))
         totals = reload(shipment).totals
         excursions = Excursion.objects.filter(assignment__shipment=shipment).values_list("kind", "peak_c")
         outcomes.append(
@@ -66,9 +91,10 @@ def test_it_gives_what_the_locked_path_gives(vaccine, seed):
     assert outcomes[0] == outcomes[1]
 
 
-def test_what_another_process_has_counted_is_not_overwritten(known):
-    with transaction.atomic():
-        report(known, [5.5], from_minute=5)
+def test_what_another_process_has_counted_is_not_overwritten(known, remembered):
+    stale = copy.deepcopy(remembered)
+    cold_chain.report(known, [5.5], from_minute=5)
+    remembered.update(stale)
     report(known, [5], from_minute=10)
 
     assert reload(known).totals.reading_count == 3
@@ -89,24 +115,57 @@ def test_a_reading_after_the_trip_has_ended_counts_for_nothing(known):
     assert reload(known).totals.reading_count == 1
 
 
-def test_it_does_not_slip_past_whoever_holds_the_shipment(known):
-    [sample] = payload.parse(json.dumps(trace("LOAD", [5], start=minutes_ago(1))).encode(), now=time.time()).readings
-    with transaction.atomic():
-        Shipment.objects.lock(known.pk)
-        assert in_another_connection(lambda: routine.store({"LOAD": [sample[2]]})) == set()
-    assert Reading.objects.count() == 1
+def test_a_locked_load_waits_and_holds_up_no_other(known):
+    other = add_shipment("OTHER")
+    report(other, [5])
+
+    async def post_both(lock):
+        held, free = (
+            asyncio.create_task(endpoint.store(batch_for(each, [5], from_minute=5))) for each in (known, other)
+        )
+        assert (await free).content.stored == 1
+        assert not (await asyncio.wait([held], timeout=0.3))[0]
+        lock.rollback()
+        assert (await held).content.stored == 1
+
+    with psycopg.connect(**connection.get_connection_params()) as lock:
+        lock.execute("SELECT FROM shipments_assignment WHERE shipment_id = %s FOR UPDATE", [known.pk])
+        asyncio.run(asyncio.wait_for(post_both(lock), 30))
+    assert Reading.objects.count() == 4
 
 
 def test_a_limited_key_cannot_use_it_for_another_device(known):
-    batch = payload.parse(json.dumps(trace("LOAD", [5], start=minutes_ago(1))).encode(), now=time.time())
+    batch = batch_for(known, [5], from_minute=5)
     batch.only_devices = frozenset(["OTHER"])
 
-    assert [(each.stored, len(each.rejected)) for each in ingest([batch])] == [(0, 1)]
+    receipt = offer(batch)
+    assert (receipt.stored, len(receipt.rejected)) == (0, 1)
+
+
+def test_a_lost_connection_costs_no_reading_and_is_made_again(known, monkeypatch):
+    report(known, [5], from_minute=5)
+    with connection.cursor() as cursor:
+        others = "pg_stat_activity WHERE datname = current_database() AND query LIKE '%WITH free%'"
+        cursor.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM {others} AND pid <> pg_backend_pid()")
+        assert cursor.fetchall() == [(True,)]
+
+    assert report(known, [5], from_minute=10).stored == 1
+    monkeypatch.delattr(storage, "lock_devices")
+    assert report(known, [5], from_minute=15).stored == 1
+    assert reload(known).totals.reading_count == 4
+
+
+def test_a_receipt_holds_both_parts_of_a_batch_whose_other_part_was_retried(known, monkeypatch):
+    batch, lock_devices = batch_for(known, [5], from_minute=5), storage.lock_devices
+    batch.readings += batch_for(add_shipment("NEW"), [5]).readings
+    monkeypatch.setattr(storage, "lock_devices", Mock(wraps=lock_devices, side_effect=[OperationalError, DEFAULT]))
+
+    assert asyncio.run(endpoint.store(batch)).content == payload.Receipt(stored=2)
 
 
 def test_racing_copies_are_stored_once_without_a_deadlock(known):
     for minute in range(5, 65, 5):
-        receipts = race(*[lambda minute=minute: report(known, [5], from_minute=minute)] * 4)
+        receipts = race(*[lambda minute=minute: offer(batch_for(known, [5], from_minute=minute))] * 4)
         assert sorted(each.stored for each in receipts) == [0, 0, 0, 1]
     assert reload(known).totals.reading_count == 13
 
@@ -126,7 +185,7 @@ def test_a_reading_that_waited_for_a_diversion_leaves_no_old_terms_behind(known,
     add_store("NEAR", lat=17.75)
     with ThreadPoolExecutor(1) as thread, transaction.atomic(), connection.cursor() as cursor:
         diversions.override(known, store="NEAR", reason="A puncture.", actor="tester")
-        thread.submit(in_another_connection, lambda: report(known, [5], from_minute=10))
+        thread.submit(report, known, [5], from_minute=10)
         wait_for(lambda: cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
     report(known, [5], from_minute=30, lat=17.75)
 

@@ -34,8 +34,8 @@ def read(format_name: str, *, body: bytes, query: str) -> list[Report]:
         raise payload.Unreadable(f"This is not {format_name}'s format: {error}.") from None
 
 
-def devices_of(reports: list[Report]) -> dict[str, Device]:
-    return Device.objects.in_bulk({each.device for each in reports if each.device.isprintable()}, field_name="serial")
+def devices_named(serials: Iterable[str]) -> dict[str, Device]:
+    return Device.objects.in_bulk([serial for serial in serials if serial.isprintable()], field_name="serial")
 
 
 def as_reading(report: Report, devices: Mapping[str, Device]) -> dict[str, Any] | None:

@@ -1,0 +1,93 @@
+"""Lets many requests share one trip to the database."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Generic, TypeVar
+
+from django.db import InterfaceError, OperationalError, connection
+
+Work = TypeVar("Work")
+Result = TypeVar("Result")
+Handler = Callable[[list[Work]], Awaitable[Sequence[Result]]]
+
+DATABASE_IS_DOWN = (OperationalError, InterfaceError)
+
+
+class Groups(Generic[Work, Result]):
+    """The work that arrives during one call to a handler shares the next.
+
+    A group that has reached `full_size` gains nothing by growing, so it goes to another handler, if one is idle. Python
+    then works on one group while PostgreSQL works on another.
+    """
+
+    def __init__(self, handlers: Sequence[Handler[Work, Result]], *, full_size: int) -> None:
+        self.handlers, self.full_size, self.waiting_size = handlers, full_size, 0
+        self._busy: dict[Handler[Work, Result], asyncio.Task[None]] = {}
+        self._waiting: deque[tuple[Work, int, asyncio.Future[Result]]] = deque()
+
+    def submit(self, work: Work, *, size: int = 1) -> asyncio.Future[Result]:
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append((work, size, result))
+        self.waiting_size += size
+        needs_a_handler = not self._busy or self.waiting_size >= self.full_size
+        if needs_a_handler and (idle := next((each for each in self.handlers if each not in self._busy), None)):
+            self._busy[idle] = asyncio.create_task(self._keep_busy(idle))
+        return result
+
+    async def _keep_busy(self, handler: Handler[Work, Result]) -> None:
+        try:
+            while self._waiting and (len(self._busy) == 1 or self.waiting_size >= self.full_size):
+                await self._handle(handler, *self._take_group())
+        finally:
+            del self._busy[handler]
+
+    def _take_group(self) -> tuple[list[Work], list[asyncio.Future[Result]]]:
+        group, futures, until = [], [], self.waiting_size - self.full_size
+        while self._waiting and self.waiting_size > until:
+            work, size, future = self._waiting.popleft()
+            self.waiting_size -= size
+            group.append(work)
+            futures.append(future)
+        return group, futures
+
+    async def _handle(self, handler: Handler[Work, Result], group: list[Work], futures: list[asyncio.Future]) -> None:
+        try:
+            for future, result in zip(futures, await handler(group), strict=True):
+                if not future.done():
+                    future.set_result(result)
+        except Exception as error:
+            for future in futures:
+                if not future.done():
+                    future.set_exception(error)
+
+
+class DatabaseThread(ThreadPoolExecutor):
+    """A thread that keeps its connection, which spares each call a trip to the pool."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(1, name)
+
+    async def __call__(self, function: Callable[[Any], Result], argument: Any) -> Result:
+        def call() -> Result:
+            try:
+                return function(argument)
+            except DATABASE_IS_DOWN:
+                connection.close()  # It may have died while idle.
+                return function(argument)
+
+        return await asyncio.get_running_loop().run_in_executor(self, call)
+
+
+class Lookups(Groups[Collection[str], Mapping[str, Result]]):
+    """Finds rows by name. Each caller gets those that its whole group asked for."""
+
+    thread = DatabaseThread("lookups")
+
+    def __init__(self, find: Callable[[set[str]], Mapping[str, Result]]) -> None:
+        super().__init__([self._find_all], full_size=1000)
+        self.find = find
+
+    async def _find_all(self, group: list[Collection[str]]) -> list[Mapping[str, Result]]:
+        return [await self.thread(self.find, set().union(*group))] * len(group)
