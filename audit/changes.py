@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import models, transaction
@@ -8,27 +9,47 @@ from audit import log
 
 def save(instance: models.Model, *, actor: log.Actor) -> None:
     """Validate and save a catalogue record, and log its old and new values, except those of its `secret_fields`."""
-    model = type(instance)
     with transaction.atomic():
-        stored = model._default_manager.select_for_update(no_key=True).filter(pk=instance.pk).first()
+        stored = _lock(type(instance), [instance]).get(instance.pk)
         instance.full_clean()
         instance.save()
-        old: dict[str, Any] = model_to_dict(stored) if stored else {}
-        changes = {
-            name: "changed" if name in getattr(model, "secret_fields", ()) else {"old": old.get(name), "new": value}
-            for name, value in model_to_dict(instance).items()
-            if old.get(name) != value
-        }
-        if changes:
-            _log(instance, "changed" if stored else "added", actor, changes=changes)
+        log.record_all(_differences(instance, stored), actor=actor)
+
+
+def save_valid(model: type[models.Model], instances: Sequence[Any], *, fields: Sequence[str], actor: log.Actor) -> None:
+    """Like `save`, for many records that have been validated. It sends no `post_save`."""
+    with transaction.atomic():
+        stored = _lock(model, instances)
+        new, known = [each for each in instances if not each.pk], [each for each in instances if each.pk]
+        model._default_manager.bulk_create(
+            instances, batch_size=500, update_conflicts=True, unique_fields=["pk"], update_fields=fields
+        )
+        log.begin_chains([fact for each in new for fact in _differences(each, None)], actor=actor)
+        log.record_all([fact for each in known for fact in _differences(each, stored.get(each.pk))], actor=actor)
 
 
 def delete(instance: models.Model, *, actor: log.Actor) -> None:
     with transaction.atomic():
-        _log(instance, "deleted", actor, old=model_to_dict(instance))
+        log.record_all([_fact(instance, "deleted", old=model_to_dict(instance))], actor=actor)
         instance.delete()
 
 
-def _log(instance: models.Model, verb: str, actor: log.Actor, **details: Any) -> None:
+def _lock(model: type[models.Model], instances: Sequence[models.Model]) -> dict[Any, models.Model]:
+    records = model._default_manager.select_for_update(no_key=True).order_by("pk")
+    return records.in_bulk([each.pk for each in instances if each.pk])
+
+
+def _differences(instance: models.Model, stored: models.Model | None) -> list[log.Fact]:
+    """One fact, or none if nothing has changed."""
+    old: dict[str, Any] = model_to_dict(stored) if stored else {}
+    changes = {
+        name: "changed" if name in getattr(instance, "secret_fields", ()) else {"old": old.get(name), "new": value}
+        for name, value in model_to_dict(instance).items()
+        if old.get(name) != value
+    }
+    return [_fact(instance, "changed" if stored else "added", changes=changes)] if changes else []
+
+
+def _fact(instance: models.Model, verb: str, **details: Any) -> log.Fact:
     summary = f"{verb.capitalize()} the {instance._meta.verbose_name} {instance}."
-    log.record(instance, f"{instance._meta.model_name}.{verb}", summary, actor=actor, **details)
+    return log.Fact(instance, f"{instance._meta.model_name}.{verb}", summary, details)

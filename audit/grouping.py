@@ -12,33 +12,48 @@ Work = TypeVar("Work")
 Result = TypeVar("Result")
 Handler = Callable[[list[Work]], Awaitable[Sequence[Result]]]
 
+SLOW_SECONDS = 0.05
 DATABASE_IS_DOWN = (OperationalError, InterfaceError)
 
 
 class Groups(Generic[Work, Result]):
     """The work that arrives during one call to a handler shares the next.
 
-    A group that has reached `full_size` gains nothing by growing, so it goes to another handler, if one is idle. Python
-    then works on one group while PostgreSQL works on another.
+    Another handler joins in when `full_size` is waiting, since a group gains nothing by growing further: Python then
+    works on one while PostgreSQL works on another. One also joins in when those at work are slow.
     """
 
     def __init__(self, handlers: Sequence[Handler[Work, Result]], *, full_size: int) -> None:
         self.handlers, self.full_size, self.waiting_size = handlers, full_size, 0
         self._busy: dict[Handler[Work, Result], asyncio.Task[None]] = {}
+        self._back_soon: set[Handler[Work, Result]] = set()
         self._waiting: deque[tuple[Work, int, asyncio.Future[Result]]] = deque()
 
     def submit(self, work: Work, *, size: int = 1) -> asyncio.Future[Result]:
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append((work, size, result))
         self.waiting_size += size
-        needs_a_handler = not self._busy or self.waiting_size >= self.full_size
-        if needs_a_handler and (idle := next((each for each in self.handlers if each not in self._busy), None)):
-            self._busy[idle] = asyncio.create_task(self._keep_busy(idle))
+        if self._needs_a_handler():
+            self._wake_a_handler()
         return result
+
+    def _needs_a_handler(self) -> bool:
+        return bool(self._waiting) and (not self._back_soon or self.waiting_size >= self.full_size)
+
+    def _wake_a_handler(self) -> None:
+        if idle := next((each for each in self.handlers if each not in self._busy), None):
+            self._back_soon.add(idle)
+            self._busy[idle] = asyncio.create_task(self._keep_busy(idle))
+
+    def _stop_waiting_for(self, handler: Handler[Work, Result]) -> None:
+        self._back_soon.discard(handler)
+        if self._needs_a_handler():
+            self._wake_a_handler()
 
     async def _keep_busy(self, handler: Handler[Work, Result]) -> None:
         try:
-            while self._waiting and (len(self._busy) == 1 or self.waiting_size >= self.full_size):
+            self._back_soon.discard(handler)
+            while self._needs_a_handler():
                 await self._handle(handler, *self._take_group())
         finally:
             del self._busy[handler]
@@ -53,6 +68,8 @@ class Groups(Generic[Work, Result]):
         return group, futures
 
     async def _handle(self, handler: Handler[Work, Result], group: list[Work], futures: list[asyncio.Future]) -> None:
+        self._back_soon.add(handler)
+        patience = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._stop_waiting_for, handler)
         try:
             for future, result in zip(futures, await handler(group), strict=True):
                 if not future.done():
@@ -61,6 +78,9 @@ class Groups(Generic[Work, Result]):
             for future in futures:
                 if not future.done():
                     future.set_exception(error)
+        finally:
+            patience.cancel()
+            self._back_soon.discard(handler)
 
 
 class DatabaseThread(ThreadPoolExecutor):

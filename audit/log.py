@@ -1,7 +1,7 @@
 """Writing and reading the audit log."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
@@ -18,37 +18,57 @@ Actor = AbstractBaseUser | AnonymousUser | str
 # Sent with `entry` inside its transaction, so that what a listener stores commits with it.
 recorded = Signal()
 
+_LOCK_CHAINS = "SELECT pg_advisory_xact_lock(hashtextextended('audit:' || name, 0)) FROM unnest(%s::text[]) AS name"
+_NEWEST_LINKS = """
+    SELECT name, sequence, hash FROM unnest(%s::text[]) AS name,
+    LATERAL (SELECT sequence, hash FROM audit_entry WHERE subject = name ORDER BY sequence DESC LIMIT 1) AS newest"""
+
 
 def subject_of(thing: models.Model | str) -> str:
     return thing if isinstance(thing, str) else f"{thing._meta.model_name}:{thing.pk}"
 
 
+class Fact(NamedTuple):
+    about: models.Model | str
+    action: str
+    summary: str
+    details: dict[str, Any]
+
+
 def record(about: models.Model | str, action: str, summary: str, /, *, actor: Actor = SYSTEM, **details: Any) -> Entry:
     """Append to a subject's chain. Call it inside the transaction that makes the change, after its row locks."""
-    subject = subject_of(about)
+    return record_all([Fact(about, action, summary, details)], actor=actor)[0]
+
+
+def record_all(facts: Sequence[Fact], *, actor: Actor = SYSTEM) -> list[Entry]:
+    """One fact for each of several subjects."""
+    if not facts:
+        return []
+    subjects = sorted(subject_of(each.about) for each in facts)
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"audit:{subject}"])
-        sequence, previous_hash = trail(subject).values_list("sequence", "hash").last() or (0, "")
-        entry = _sealed(
-            Entry(subject=subject, sequence=sequence + 1, previous_hash=previous_hash), actor, action, summary, details
-        )
-        entry.save()
-        recorded.send(Entry, entry=entry)
-    return entry
+        cursor.execute(_LOCK_CHAINS, [subjects])
+        cursor.execute(_NEWEST_LINKS, [subjects])
+        entries = _append(facts, actor, {subject: link for subject, *link in cursor.fetchall()})
+        for entry in entries:
+            recorded.send(Entry, entry=entry)
+    return entries
 
 
-def begin_chains(facts: Iterable[tuple[models.Model, str, str, dict[str, Any]]]) -> None:
+def begin_chains(facts: Iterable[Fact], *, actor: Actor = SYSTEM) -> None:
     """The first entries of many subjects that this transaction has created, so that nobody else can know them yet."""
-    entries = [_sealed(Entry(subject=subject_of(about), sequence=1), SYSTEM, *fact) for about, *fact in facts]  # type: ignore[arg-type]
-    if Entry.objects.bulk_create(entries, batch_size=500):
+    if entries := _append(facts, actor, {}):
         recorded.send(Entry, entry=entries[-1])
 
 
-def _sealed(entry: Entry, actor: Actor, action: str, summary: str, details: dict[str, Any]) -> Entry:
-    entry.at, entry.actor, entry.action, entry.summary = timezone.now(), str(actor), action, summary
-    entry.details_json = canonical_json(details)
-    entry.hash = entry.compute_hash()
-    return entry
+def _append(facts: Iterable[Fact], actor: Actor, newest: Mapping[str, Sequence[Any]]) -> list[Entry]:
+    entries = []
+    for about, action, summary, details in facts:
+        entry = Entry(subject=subject_of(about), at=timezone.now(), actor=str(actor), action=action, summary=summary)
+        last_sequence, entry.previous_hash = newest.get(entry.subject, (0, ""))
+        entry.sequence, entry.details_json = last_sequence + 1, canonical_json(details)
+        entry.hash = entry.compute_hash()
+        entries.append(entry)
+    return Entry.objects.bulk_create(entries, batch_size=500)
 
 
 def trail(about: models.Model | str) -> models.QuerySet[Entry]:

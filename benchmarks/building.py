@@ -11,7 +11,7 @@ from audit import changes
 from benchmarks.security import event
 from secops.intake import episodes
 from secops.models import NEVER, AlertSource
-from shipments import journeys
+from shipments import planning
 from shipments.models import Device, Product, Shipment, Warehouse
 from shipments.rules.exposure import Sample
 from shipments.rules.geometry import Point, between
@@ -55,7 +55,7 @@ def _on_the_road(code: str) -> Batch:
     # A day's allowed gap keeps the folder usable for that long before every tracker counts as silent.
     Device.objects.create(serial=code, max_gap_minutes=1440)
     draft = Shipment(code=code, product=Product.objects.get(slug="vaccine-2-8"), units=100, **places)
-    journeys.plan(draft, serials=[code], departed_at=left, actor="benchmark")
+    planning.plan(draft, serials=[code], departed_at=left, actor="benchmark")
     frozen = range(200, 290) if dice.random() < FROZEN_SHARE else ()
     samples = (
         Sample(

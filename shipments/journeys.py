@@ -1,13 +1,12 @@
-"""A shipment's journey, from plan to delivery. Views, API, admin and ingest all come through here."""
+"""A shipment's journey, from departure to delivery. Views, API, admin and ingest all come through here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, Value
 from django.db.models.functions import Greatest
-from django.forms.models import model_to_dict
 
 from audit import log
 from audit.refusals import Refused
@@ -24,8 +23,6 @@ from shipments.models import (
     Journey,
     Shipment,
 )
-from shipments.rules.exposure import Tally
-from shipments.rules.geometry import Point
 from shipments.telemetry import storage, tracks
 from shipments.telemetry.payload import CLOCK_LEAD_S, EARLIEST_S
 from shipments.telemetry.tracks import Head, Track
@@ -33,45 +30,7 @@ from shipments.telemetry.tracks import Head, Track
 Heads = dict[int, Head] | None
 
 
-def plan(
-    shipment: Shipment,
-    *,
-    serials: Sequence[str],
-    waypoints: Sequence[Point] = (),
-    departed_at: datetime | None = None,
-    actor: log.Actor,
-) -> Shipment:
-    """Save a new shipment, and register any of its devices that are unknown."""
-    with transaction.atomic():
-        devices = claim_devices(serials, simulated=shipment.simulated)
-        shipment.profile = shipment.product.profile(shipment.lot)
-        shipment.full_clean(validate_constraints=False)
-        shipment.save()
-        for device in devices:
-            shipment.assignments.create(
-                device=device, max_gap_minutes=device.max_gap_minutes, tally=Tally.empty(shipment.profile)
-            )
-        shipment.routes.create(points=[shipment.origin, *waypoints, shipment.destination], issued_at=shipment.now)
-        trip = f"from {shipment.origin_name} to {shipment.destination_name}"
-        summary = f"Planned {shipment.units:,} units of {shipment.product} {trip}."
-        shipment.events.create(
-            at=min(checked_time(shipment, departed_at, "departed_at"), shipment.now),
-            kind="planned",
-            summary=summary,
-            actor=str(actor),
-        )
-        log.record(
-            shipment,
-            "shipment.planned",
-            summary,
-            actor=actor,
-            devices=list(serials),
-            **model_to_dict(shipment),
-        )
-        return depart(shipment, at=departed_at, actor=actor) if departed_at else shipment
-
-
-def claim_devices(serials: Sequence[str], *, simulated: bool) -> list[Device]:
+def claim_devices(serials: Collection[str], *, simulated: bool) -> list[Device]:
     """Register the unknown ones, and lock them all."""
     Device.objects.bulk_create(
         [Device(serial=each, simulated=simulated) for each in sorted(serials)], ignore_conflicts=True
@@ -119,7 +78,7 @@ def start_assignment(assignment: Assignment, at: datetime) -> None:
 
 def _refuse_overlap(device: Device, since: datetime) -> None:
     overlapping = device.assignments.filter(Q(ends_at=None) | Q(ends_at__gt=since), starts_at__isnull=False)
-    if other := overlapping.first():
+    if other := overlapping.order_by("starts_at").first():
         until = (
             f"was with {other.shipment} until {spoken(other.ends_at)}"
             if other.ends_at

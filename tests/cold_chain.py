@@ -4,7 +4,7 @@ import json
 import time
 from datetime import timedelta
 
-from shipments import journeys
+from shipments import planning
 from shipments.models import Product, Shipment, Warehouse
 from shipments.telemetry import payload
 from shipments.telemetry.ingest import ingest
@@ -23,7 +23,7 @@ def add_shipment(code="LOAD", *, left_minutes_ago=70, devices=None, units=100, o
     }
     draft = Shipment(code=code, product=Product.objects.get(slug="vaccine-2-8"), units=units, lot=lot, **places)
     departed_at = None if left_minutes_ago is None else minutes_ago(left_minutes_ago)
-    return journeys.plan(draft, serials=[code] if devices is None else devices, departed_at=departed_at, actor="tester")
+    return planning.plan(draft, serials=[code] if devices is None else devices, departed_at=departed_at, actor="tester")
 
 
 def post(readings):

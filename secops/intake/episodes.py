@@ -83,7 +83,7 @@ def _store(arrivals: list[Arrival]) -> list[Alert]:
 
     Alert.objects.bulk_create(created, batch_size=500)
     log.begin_chains(
-        (
+        log.Fact(
             alert,
             "alert.received",
             f"Received from {alert.source}: {alert.title}",

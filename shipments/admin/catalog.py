@@ -3,7 +3,7 @@ from django.contrib import admin
 from audit.admin import AuditedAdmin, KeyHolderAdmin
 from shipments.admin.sheets import SheetAdmin
 from shipments.models import Device, Hazard, IngestKey, Lot, Product, Rule, StabilityBudget, Warehouse
-from shipments.sheets.kinds import Stores
+from shipments.sheets.stores import Stores
 
 admin.site.register(IngestKey, KeyHolderAdmin)
 

@@ -14,7 +14,7 @@ from django.urls import path, re_path
 from audit import exports
 from shipments.loggers.log import Unreadable
 from shipments.sheets import importing
-from shipments.sheets.kinds import Sheet
+from shipments.sheets.sheet import Sheet
 
 MOST_BYTES = 3_000_000  # It travels back with the confirmation, a third larger.
 LINES_SHOWN = 200

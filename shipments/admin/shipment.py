@@ -15,7 +15,7 @@ from shipments import journeys
 from shipments.admin.history import RouteInline
 from shipments.admin.sheets import SheetAdmin
 from shipments.models import Assignment, LifecycleEvent, Shipment
-from shipments.sheets.kinds import Shipments
+from shipments.sheets.loads import Shipments
 
 
 class AssignmentInline(ReadOnly, admin.TabularInline):

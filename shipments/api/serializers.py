@@ -5,7 +5,7 @@ from django.utils.dateparse import parse_datetime
 from rest_framework import serializers
 
 from audit.api import NameField
-from shipments import journeys
+from shipments import planning
 from shipments.clock import instant
 from shipments.forms import MOST_DEVICES
 from shipments.models import (
@@ -88,7 +88,7 @@ class ShipmentSerializer(serializers.ModelSerializer):
             for end in ("origin", "destination")
             for name, value in validated_data[f"{end}_place"].items()
         }
-        return journeys.plan(
+        return planning.plan(
             Shipment(
                 code=validated_data["code"],
                 product=validated_data["product"],

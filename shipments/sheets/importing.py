@@ -1,14 +1,17 @@
 """An import is all or nothing. Its preview is the same work, rolled back."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from audit import log
 from audit.refusals import Refused
+from shipments.loggers.log import Unreadable
 from shipments.sheets import reading
-from shipments.sheets.kinds import Sheet
+from shipments.sheets.sheet import Sheet
 
 
 @dataclass
@@ -31,22 +34,32 @@ class Result:
 
 def run(sheet: Sheet, content: bytes, *, commit: bool, actor: log.Actor) -> Result:
     rows, ignored = reading.read(content, names=sheet.names(), key="code")
-    result, first_seen = Result([], ignored), dict[str, int]()
-    with transaction.atomic():
-        for number, row in rows.items():
-            line = Line(number, row["code"])
-            result.lines.append(line)
-            if first_seen.setdefault(line.code.lower(), number) != number and line.code:
-                line.notes = [f"Row {first_seen[line.code.lower()]} has the same code."]
-                continue
-            try:
-                line.outcome, line.notes = sheet.take(row, actor=actor)
-            except ValidationError as error:
-                line.notes = _by_column(error)
-            except Refused as refusal:
-                line.notes = [str(refusal)]
-        transaction.set_rollback(bool(result.errors) or not commit)
+    result, by_code = Result([Line(number, row["code"]) for number, row in rows.items()], ignored), dict[str, Line]()
+    sheet.load_stored([line.code for line in result.lines])
+    for line in result.lines:
+        with _noting_problems(line):
+            if (first := by_code.setdefault(line.code.lower(), line)) is not line and line.code:
+                raise Refused(f"Row {first.number} has the same code.")
+            line.outcome, line.notes = sheet.take(rows[line.number])
+    try:
+        with transaction.atomic():
+            for code, step in sheet.save(actor=actor):
+                with _noting_problems(by_code[code.lower()]):
+                    step()
+            transaction.set_rollback(bool(result.errors) or not commit)
+    except IntegrityError:
+        raise Unreadable("Someone has just added one of these codes. Nothing was imported, so try again.") from None
     return result
+
+
+@contextmanager
+def _noting_problems(line: Line) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        line.outcome, line.notes = "error", _by_column(error)
+    except Refused as refusal:
+        line.outcome, line.notes = "error", [str(refusal)]
 
 
 def _by_column(error: ValidationError) -> list[str]:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from agents import runs
 from audit import log
 from audit.refusals import Refused
-from shipments import incidents, journeys
+from shipments import incidents, planning
 from shipments.models import WATCHED, Product, Shipment, SimulatedTruck, Speed
 from shipments.rules.geometry import distance_km, point_at
 from shipments.simulator import world
@@ -65,7 +65,7 @@ def add_truck(*, scenario: str, seed: int | None = None, speed: str = Speed.NORM
     with transaction.atomic():
         world.lay_out()
         waypoints = world.towns_between(story.origin, story.destination)
-        shipment = journeys.plan(draft, serials=[code], waypoints=waypoints, departed_at=departed_at, actor=actor)
+        shipment = planning.plan(draft, serials=[code], waypoints=waypoints, departed_at=departed_at, actor=actor)
         SimulatedTruck.objects.create(
             shipment=shipment, scenario=scenario, seed=seed, speed=speed, temp_c=LOADED_AT_C, route=shipment.route()
         )

@@ -2,15 +2,22 @@ import io
 
 import openpyxl
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from audit import log
 from audit.models import Entry
 from shipments.loggers.log import Unreadable
 from shipments.models import Device, Shipment, Warehouse
 from shipments.sheets import importing
-from shipments.sheets.kinds import Shipments, Stores
-from tests.cold_chain import add_store
+from shipments.sheets.loads import Shipments
+from shipments.sheets.stores import Stores
+from tests.cold_chain import add_shipment, add_store
+from tests.racing import race
 
 pytestmark = pytest.mark.django_db
 STORES = "code,name,lat,lng,min_temp_c,max_temp_c,capacity_units\nA,Süd,17.5,-74.25,2,8,12000\n"
@@ -147,3 +154,67 @@ def test_a_shipment_that_exists_with_other_instructions_is_refused(vaccine):
         "unchanged",
         "error",
     ]
+
+
+def test_every_imported_change_is_in_a_whole_chain():
+    load(Stores(), STORES + "B,Nord,18,74,2,8,5\n")
+    load(Stores(), "code,capacity\nB,6\nA,12000\n")
+
+    changed, unchanged = (log.trail(Warehouse.objects.get(code=code)) for code in "BA")
+    assert [(each.action, each.actor) for each in changed] == [
+        ("warehouse.added", "tester"),
+        ("warehouse.changed", "tester"),
+    ]
+    assert changed.last().details["changes"] == {"capacity_units": {"old": 5, "new": 6}}
+    assert unchanged.count() == 1
+    call_command("verify_audit")
+
+
+def test_a_store_with_the_same_band_as_a_good_one_is_still_checked_for_its_hours():
+    heading = "code,name,lat,lng,min_temp_c,max_temp_c,capacity,opens_at\n"
+    result = load(Stores(), heading + "A,a,1,1,2,8,1,\nB,b,1,1,2,8,1,08:00\nC,c,1,1,2,8,1,08:00\nD,d,91,1,2,8,1,\n")
+
+    assert [line.code for line in result.errors] == ["B", "C", "D"]
+
+
+def test_a_device_that_cannot_go_with_a_load_is_named_on_its_row(vaccine):
+    Device.objects.create(serial="SIM", simulated=True)
+    rows = [("A", "T", "2026-01-30 08:00"), ("B", "T", "2026-01-30 09:00"), ("C", "SIM", ""), ("D", "T", "")]
+    result = load(
+        Shipments(),
+        LOADS + "".join(f"{code},vaccine-2-8,1,Pune,Bengaluru,{serial},{at}\n" for code, serial, at in rows),
+    )
+
+    assert {line.code: line.notes for line in result.errors} == {
+        "B": ["devices: T is still with A. A device rides with one load at a time."],
+        "C": ["devices: SIM is a simulated device."],
+    }
+    assert not Shipment.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("sheet", "heading", "row"),
+    [
+        (Stores, STORES.splitlines()[0] + "\n", "S{0},s,1,{0},2,8,1\n"),
+        (Shipments, LOADS, "L{0},vaccine-2-8,1,Pune,Bengaluru,T{0},\n"),
+    ],
+)
+def test_more_rows_take_no_more_queries(vaccine, sheet, heading, row):
+    counts = []
+    for numbers in (range(2), range(2, 40)):
+        with CaptureQueriesContext(connection) as queries:
+            assert not load(sheet(), heading + "".join(map(row.format, numbers))).errors
+        counts.append(len(queries))
+
+    assert counts[0] == counts[1]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_one_code_planned_twice_at_once_is_refused_once(vaccine):
+    def plan():
+        try:
+            return add_shipment("TWICE").code
+        except ValidationError as error:
+            return " ".join(error.message_dict)
+
+    assert sorted(race(plan, plan, plan)) == ["TWICE", "code", "code"]

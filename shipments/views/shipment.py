@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from audit.pages import chain_context, explaining, listing, page_of, showing_errors, submitted
-from shipments import forms, journeys, panels
+from shipments import forms, panels, planning
 from shipments.filters import ShipmentFilter
 from shipments.models import Reading, Shipment
 from shipments.views.access import can_change, can_view, needs
@@ -46,7 +46,7 @@ def new_shipment(request: HttpRequest) -> HttpResponse:
             timezone.now() if form.cleaned_data["departs_now"] else None,
         )
         with showing_errors(form):
-            return redirect(journeys.plan(form.instance, serials=serials, departed_at=departed_at, actor=request.user))
+            return redirect(planning.plan(form.instance, serials=serials, departed_at=departed_at, actor=request.user))
     return render(request, "shipments/new.html", {"form": form})
 
 
