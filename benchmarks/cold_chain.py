@@ -1,6 +1,5 @@
 """Times ingest, alarms and rescues on a folder from `fleet_data`: uv run python -m benchmarks.cold_chain FOLDER"""
 
-import json
 import secrets
 import sys
 import threading
@@ -21,16 +20,22 @@ DEVICES = 2000
 RESCUES = 100
 AT_ONCE = 200
 LONG_TRIP_READINGS = 100_000
+LATE_READINGS = 12
 RUN = secrets.token_hex(2)  # So that a folder can be used again.
 
 
 def healthy_batches(fleet: list[dict], size: int) -> Iterator[bytes]:
+    """Each truck moves about ten metres between its readings, so that every open map is told of it."""
     readings = [
-        {"device": each["code"], "at": "@", "temp_c": 5.1, "ambient_c": 34, **each["position"]} for each in fleet
+        '{{"device":"{}","at":"@","temp_c":5.1,"ambient_c":34,"lat":{lat:.2f}#,"lng":{lng}}}'.format(
+            each["code"], **each["position"]
+        )
+        for each in fleet
     ]
-    templates = [json.dumps(readings[first : first + size]).encode() for first in range(0, len(readings), size)]
-    for template in cycle(templates):
-        yield template.replace(b"@", datetime.now(UTC).isoformat().encode())
+    templates = [f"[{','.join(readings[first : first + size])}]".encode() for first in range(0, len(readings), size)]
+    for step in cycle(range(100)):
+        for template in templates:
+            yield template.replace(b"@", datetime.now(UTC).isoformat().encode()).replace(b"#", b"%02d" % step)
 
 
 def time_ingest(product: Product, key: str, fleet: list[dict]) -> None:
@@ -93,7 +98,7 @@ def time_late_reading(product: Product, key: str, fleet: list[dict]) -> None:
     code, left = f"{RUN}-LONG", minutes_ago(LONG_TRIP_READINGS)
     product.post("shipments/", shipment_body(code, departed_at=left.isoformat()))
     readings = trace(code, [5] * LONG_TRIP_READINGS, start=left, every=1)
-    late = [readings.pop(index) for index in range(5, 500, 100)]
+    late = [readings.pop(index) for index in range(5, 200 * LATE_READINGS, 100)]
     for first in range(0, len(readings), 10_000):
         product.post("telemetry/", readings[first : first + 10_000], key=key)
 
@@ -102,13 +107,14 @@ def time_late_reading(product: Product, key: str, fleet: list[dict]) -> None:
         product.post("telemetry/", reading | {"temp_c": 9}, key=key)
         wait_for(lambda: product.get(f"shipments/{code}/")["minutes_above"] > before)
 
-    reporting = [*fleet[:49], {"code": code, "position": ON_THE_ROAD}]  # Its own tracker is in every batch.
-    with steady_load(product, key, reporting) as usual:
-        time.sleep(SECONDS)
-    with steady_load(product, key, reporting) as meanwhile:
-        times = [time_ms(lambda each=each: correct(each)) for each in late]
-    report(f"A late reading among {LONG_TRIP_READINGS:,}, until counted", spread(times))
-    report("Others' batches before; meanwhile", f"{spread(usual, 99)}; {spread(meanwhile, 99)}")
+    its_own = {"code": code, "position": ON_THE_ROAD}
+    for name, reporting in [("without", fleet[:50]), ("with", [*fleet[:49], its_own])]:
+        with steady_load(product, key, reporting) as usual:
+            time.sleep(2 * SECONDS)
+        with steady_load(product, key, reporting) as meanwhile:
+            times = [time_ms(lambda: correct(late.pop())) for _ in range(LATE_READINGS)]
+        report(f"A late reading among {LONG_TRIP_READINGS:,}, until counted", spread(times))
+        report(f"Batches {name} its tracker: before; meanwhile", f"{spread(usual, 99)}; {spread(meanwhile, 99)}")
 
 
 def main(folder: Path, parts: list[str]) -> None:

@@ -1,12 +1,12 @@
 """The sockets: one behind each page, and the JSON feed for programs."""
 
 import asyncio
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs
 
-import msgspec
 from channels.consumer import get_handler_name
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -15,14 +15,13 @@ from django.urls import path, re_path
 from django.utils import timezone
 
 from sentinel_site.live import callers, feeds, stream, topics
-from sentinel_site.live.feeds import Parts, Topic
+from sentinel_site.live.feeds import News, Topic
 
 POLICY_VIOLATION = 1008
 TRY_AGAIN_LATER = 1013
 HEARTBEAT_SECONDS = 30
+MOST_UNSENT_NEWS = 20
 MOST_UNSENT_PARTS = 200_000
-
-_encode = msgspec.json.Encoder(enc_hook=str.__str__).encode  # A rendered template is a subclass of str.
 
 
 class LiveConsumer(AsyncWebsocketConsumer):
@@ -33,7 +32,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
     def topics_for(self, user: Any) -> list[Topic] | None:
         raise NotImplementedError
 
-    def messages(self, news: Parts) -> list[Any]:
+    def messages(self, news: News) -> Iterable[str]:
         raise NotImplementedError
 
     async def dispatch(self, message: Any) -> None:
@@ -54,7 +53,8 @@ class LiveConsumer(AsyncWebsocketConsumer):
             await self.close(POLICY_VIOLATION)
             return
         self._topics, self._has_news = allowed, asyncio.Event()
-        self._unsent: Parts = {}
+        self._unsent: deque[News] = deque()
+        self._is_too_slow = False
         self._tasks = [asyncio.create_task(self._keep_sending()), asyncio.create_task(self._keep_checking())]
         self._offer(_heartbeat())
         for topic in allowed:
@@ -65,19 +65,25 @@ class LiveConsumer(AsyncWebsocketConsumer):
         for task in self._tasks:
             task.cancel()
 
-    def _offer(self, news: Parts) -> None:
+    def _offer(self, news: News) -> None:
         """A slow reader holds up nobody else: it just skips to each part's newest version."""
-        if news and len(self._unsent) <= MOST_UNSENT_PARTS:
-            self._unsent.update(news)
-            self._has_news.set()
+        if self._is_too_slow or not news.parts:
+            return
+        self._unsent.append(news)
+        self._has_news.set()
+        if len(self._unsent) > MOST_UNSENT_NEWS:
+            merged = {name: part for each in self._unsent for name, part in each.parts.items()}
+            self._unsent, self._is_too_slow = deque([News(merged)]), len(merged) > MOST_UNSENT_PARTS
 
     async def _keep_sending(self) -> None:
         with suppress(OSError, RuntimeError):  # The socket has closed.
-            while await self._has_news.wait() and len(self._unsent) <= MOST_UNSENT_PARTS:
-                self._has_news.clear()
-                news, self._unsent = self._unsent, {}
-                for message in self.messages(news):
-                    await self.send(_encode(message).decode())
+            while not self._is_too_slow:
+                if self._unsent:
+                    for message in self.messages(self._unsent.popleft()):
+                        await self.send(message)
+                else:
+                    self._has_news.clear()
+                    await self._has_news.wait()
             await self.close(TRY_AGAIN_LATER)
 
     async def _keep_checking(self) -> None:
@@ -103,8 +109,8 @@ class LiveConsumer(AsyncWebsocketConsumer):
         return self.topics_for(user) if user else None
 
 
-def _heartbeat() -> Parts:
-    return {"heartbeat": {"type": "heartbeat", "at": timezone.now()}}
+def _heartbeat() -> News:
+    return News({"heartbeat": {"type": "heartbeat", "at": timezone.now()}})
 
 
 class PageConsumer(LiveConsumer):
@@ -118,8 +124,8 @@ class PageConsumer(LiveConsumer):
         its_own = self.page(user, **self.scope["url_route"]["kwargs"])
         return None if its_own is None else [topics.alarms(user), *its_own]
 
-    def messages(self, news: Parts) -> list[Any]:
-        return [news]
+    def messages(self, news: News) -> Iterable[str]:
+        return [news.text]
 
 
 class FeedConsumer(LiveConsumer):
@@ -129,11 +135,10 @@ class FeedConsumer(LiveConsumer):
         self.codes = set(parse_qs(self.scope["query_string"].decode("latin-1")).get("shipment", ()))
         return stream.topics_for(user) or None
 
-    def messages(self, news: Parts) -> list[Any]:
-        wanted = (each for each in news.values() if each)
-        return [
-            each for each in wanted if not self.codes or each["type"] == "heartbeat" or each["shipment"] in self.codes
-        ]
+    def messages(self, news: News) -> Iterable[str]:
+        for each in filter(None, news.parts.values()):
+            if not self.codes or each["type"] == "heartbeat" or each["shipment"] in self.codes:
+                yield feeds.as_text(each)
 
 
 socket_urls: list[Any] = [

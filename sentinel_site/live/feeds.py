@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import msgspec
 from channels.db import database_sync_to_async
 from channels.layers import get_channel_layer
 from django.db import OperationalError
@@ -16,10 +18,30 @@ from redis import RedisError
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1
+PARTS_PER_SECOND = 500_000
+PARTS_AT_ONCE = 5000
 
 Parts = dict[Any, Any]
-Viewer = Callable[[Parts], None]
-"""Takes the parts that changed, with None for one that has gone, and must not block."""
+
+_encoder = msgspec.json.Encoder(enc_hook=str.__str__)  # A rendered template is a subclass of str.
+
+
+def as_text(message: Any) -> str:
+    return _encoder.encode(message).decode()
+
+
+@dataclass(frozen=True)
+class News:
+    parts: Parts
+    """Those that changed, with None for one that has gone."""
+
+    @cached_property
+    def text(self) -> str:
+        return as_text(self.parts)
+
+
+Viewer = Callable[[News], None]
+"""It must not block."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +62,7 @@ class Feed:
     def __init__(self, topic: Topic) -> None:
         self.topic = topic
         self.viewers: set[Viewer] = set()
-        self._parts: Parts = {}
+        self._whole = News({})
         self._version: Any = None
         self._changed = asyncio.Event()
         self._tasks = [
@@ -50,7 +72,7 @@ class Feed:
 
     def add(self, viewer: Viewer) -> None:
         self.viewers.add(viewer)
-        viewer(self._parts)  # Someone who reconnects may have missed any of them.
+        viewer(self._whole)  # Someone who reconnects may have missed any of them.
 
     def close(self) -> None:
         for task in self._tasks:
@@ -69,8 +91,7 @@ class Feed:
                 logger.exception("Could not render %s", self.topic.name)
                 news = {}
             took = time.monotonic() - started
-            for viewer in self.viewers:
-                viewer(news)
+            await self._tell(News(news))
             await asyncio.sleep(took * self.topic.rest)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), self.topic.every_seconds)
@@ -79,9 +100,21 @@ class Feed:
         version = self.topic.version()
         if version == self._version:
             return {}
-        before, self._parts, self._version = self._parts, self.topic.render(), version
-        changed = {name: part for name, part in self._parts.items() if part != before.get(name)}
-        return changed | dict.fromkeys(before.keys() - self._parts.keys())
+        before, parts = self._whole.parts, self.topic.render()
+        self._whole, self._version = News(parts), version
+        changed = {name: part for name, part in parts.items() if part != before.get(name)}
+        return changed | dict.fromkeys(before.keys() - parts.keys())
+
+    async def _tell(self, news: News) -> None:
+        """Much news for many viewers is spread out, or a moving fleet would hold up the alarms."""
+        told = 0
+        for viewer in list(self.viewers) if news.parts else ():
+            if told > PARTS_AT_ONCE:
+                await asyncio.sleep(told / PARTS_PER_SECOND)
+                told = 0
+            if viewer in self.viewers:
+                viewer(news)
+                told += len(news.parts)
 
     async def _keep_listening(self, group: str) -> None:
         layer: Any = get_channel_layer()

@@ -6,7 +6,7 @@ from channels.db import database_sync_to_async
 from django.db import transaction
 
 from audit import log
-from sentinel_site.live import consumers, stream
+from sentinel_site.live import consumers, feeds, stream, topics
 from shipments import journeys
 from tests.cold_chain import add_shipment, report
 from tests.racing import in_another_connection
@@ -107,3 +107,36 @@ def test_an_event_that_commits_after_a_later_one_is_still_sent_once(shipment):
         assert summaries() == ["quick"]
     assert summaries() == ["slow"]
     assert summaries() == []
+
+
+async def test_much_news_reaches_every_viewer_as_one_text_and_lets_other_work_in():
+    heard, topic = [], feeds.Topic("large", lambda: dict.fromkeys(map(str, range(feeds.PARTS_AT_ONCE + 1)), 1))
+    viewers = [lambda news: news.parts and heard.append(news.text) for _ in range(3)]
+    for viewer in viewers:
+        feeds.join(topic, viewer)
+    counts = set()
+    async with asyncio.timeout(10):
+        while len(heard) < 3:
+            counts.add(len(heard))
+            await asyncio.sleep(0)
+    for viewer in viewers:
+        feeds.leave(topic, viewer)
+
+    assert counts == {0, 1, 2}
+    assert heard[0] is heard[1] is heard[2]
+
+
+async def test_a_slow_reader_skips_to_the_newest_and_one_far_behind_is_sent_away(viewer, monkeypatch):
+    async with listening("/live/alarms/", await in_database(cookie)(viewer)) as page:
+        await page.receive_json_from(10)
+        [offer] = feeds._feeds[(await in_database(topics.alarms)(viewer)).name].viewers
+        for number in range(100):
+            offer(feeds.News({"part": number}))
+        heard = [each["part"] for each in await until(page, part=99) if "part" in each]
+        assert heard == sorted(heard)
+        assert len(heard) <= consumers.MOST_UNSENT_NEWS
+
+        monkeypatch.setattr(consumers, "MOST_UNSENT_PARTS", 10)
+        for number in range(100):
+            offer(feeds.News({str(number): number}))
+        assert await page.receive_output(10) == {"type": "websocket.close", "code": consumers.TRY_AGAIN_LATER}

@@ -108,4 +108,4 @@ def _count(by_serial: Mapping[str, list[Sample]]) -> dict[str, Track]:
 
 def _is_routine(track: Track) -> bool:
     # A diverted load's terms depend on its store, which no version covers.
-    return not (track.needs_review or track.needs_recount or track.is_diverted)
+    return not (track.needs_review or track.is_diverted)

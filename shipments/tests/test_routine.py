@@ -195,3 +195,17 @@ def test_a_reading_that_waited_for_a_diversion_leaves_no_old_terms_behind(known,
 def test_a_device_with_a_load_keeps_its_serial(known, api):
     assert "serial" in api.patch("/api/v1/devices/LOAD/", {"serial": "OTHER"}).data["fields"]
     assert api.patch("/api/v1/devices/LOAD/", {"max_gap_minutes": 45}).status_code == 200
+
+
+def test_a_load_that_awaits_its_recount_goes_on_reporting_without_a_lock(known, monkeypatch):
+    report(known, [5] * 3, from_minute=10)
+    monkeypatch.setattr("shipments.telemetry.ingest.RECOUNT_BUDGET", 0)
+    report(known, [9], from_minute=5)
+    with monkeypatch.context() as patch:
+        patch.delattr(storage, "lock_devices")
+        assert report(known, [5], from_minute=25).stored == 1
+
+    journeys.recount_overdue()
+    report(known, [5], from_minute=30)
+
+    assert (reload(known).totals.reading_count, reload(known).totals.minutes_above) == (7, 5)
