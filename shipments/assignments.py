@@ -30,7 +30,7 @@ def attach(shipment: Shipment, *, serial: str, at: datetime | None = None, actor
         if shipment.departed_at:
             journeys.start_assignment(assignment, journeys.checked_time(shipment, at, "at"))
             clear_alarms(shipment, [AlarmKind.UNMONITORED])
-            journeys.follow_readings(shipment, journeys.recount(shipment))
+            journeys.follow_readings({shipment: journeys.recount(shipment)})
     return shipment
 
 
@@ -51,7 +51,7 @@ def detach(shipment: Shipment, *, serial: str, reason: str, at: datetime | None 
             f"{serial} left the load at {spoken(assignment.ends_at)}: {reason}",
             actor=actor,
         )
-        monitoring.review(shipment, journeys.recount(shipment))
+        monitoring.review({shipment: journeys.recount(shipment)})
         clear_alarms(shipment, [AlarmKind.SENSOR_FAULT, AlarmKind.SILENT], device=assignment.device)
         if not shipment.assignments.filter(ends_at=None).exists():
             raise_alarm(shipment, AlarmKind.UNMONITORED, "Its last device has left it, so its temperature is unknown.")

@@ -23,9 +23,9 @@ def is_recent(shipment: Shipment, at: float) -> bool:
     return shipment.now - instant(at) <= RECENT
 
 
-def follow(shipment: Shipment, exposure: Exposure) -> None:
-    """Open, reassess or close the incident of a locked shipment."""
-    incident, newest = shipment.incidents.filter(closed_at=None).first(), exposure.newest
+def follow(shipment: Shipment, exposure: Exposure, incident: Incident | None) -> None:
+    """Open an incident for a locked shipment, or reassess or close the one that is open."""
+    newest = exposure.newest
     if not ((exposure.troubled or exposure.suspect) and shipment.journey in MOVING and newest):
         if incident:
             _close(shipment, incident)

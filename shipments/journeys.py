@@ -1,6 +1,6 @@
 """A shipment's journey, from departure to delivery. Views, API, admin and ingest all come through here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 from django.core.exceptions import ValidationError
@@ -61,7 +61,7 @@ def depart(shipment: Shipment, *, at: datetime | None = None, actor: log.Actor) 
         )
         if not shipment.assignments.exists():
             raise_alarm(shipment, AlarmKind.UNMONITORED, "It left with no tracker, so nobody is watching it live.")
-        follow_readings(shipment, recount(shipment))
+        follow_readings({shipment: recount(shipment)})
     return shipment
 
 
@@ -120,18 +120,21 @@ def cancel(shipment: Shipment, *, reason: str, actor: log.Actor) -> Shipment:
     return shipment
 
 
-def follow_readings(shipment: Shipment, counted: Sequence[Track]) -> None:
-    """Act on what the saved tracks of a locked shipment have found."""
-    docked = [(at, dock.is_store) for track in counted if track.findings for dock, at in track.findings.docked]
-    at_store = min((at for at, is_store in docked if is_store), default=None)
-    at_destination = min((at for at, is_store in docked if not is_store), default=None)
-    # Delivery comes first: what a tracker reads after it has left the cargo must not hold that cargo.
-    if at_destination and shipment.journey in WATCHED:
-        _deliver(shipment, instant(at_destination), log.SYSTEM)
-    elif at_store and shipment.journey == Journey.REROUTED:
-        _dock(shipment, instant(at_store), log.SYSTEM, counted)
-    else:
-        monitoring.review(shipment, counted)
+def follow_readings(counted: Mapping[Shipment, Sequence[Track]]) -> None:
+    """Act on what the saved tracks of locked shipments have found."""
+    on_their_way = {}
+    for shipment, its_tracks in counted.items():
+        docked = [(at, dock.is_store) for each in its_tracks if each.findings for dock, at in each.findings.docked]
+        at_store = min((at for at, is_store in docked if is_store), default=None)
+        at_destination = min((at for at, is_store in docked if not is_store), default=None)
+        # Delivery comes first: what a tracker reads after it has left the cargo must not hold that cargo.
+        if at_destination and shipment.journey in WATCHED:
+            _deliver(shipment, instant(at_destination), log.SYSTEM)
+        elif at_store and shipment.journey == Journey.REROUTED:
+            _dock(shipment, instant(at_store), log.SYSTEM, its_tracks)
+        else:
+            on_their_way[shipment] = its_tracks
+    monitoring.review(on_their_way)
 
 
 def recount_overdue() -> None:
@@ -141,7 +144,7 @@ def recount_overdue() -> None:
         with transaction.atomic():
             shipment = Shipment.objects.lock(shipment_id)
             if shipment.assignments.filter(needs_recount=True).exists():
-                follow_readings(shipment, recount(shipment, heads))
+                follow_readings({shipment: recount(shipment, heads)})
 
 
 def _dock(shipment: Shipment, at: datetime, actor: log.Actor, counted: Sequence[Track] = ()) -> None:
@@ -151,7 +154,7 @@ def _dock(shipment: Shipment, at: datetime, actor: log.Actor, counted: Sequence[
     lifecycle.advance(
         shipment, "staged", f"Docked at {diversion.warehouse}.", at=at, actor=actor, journey=Journey.STAGED
     )
-    monitoring.review(shipment, counted)
+    monitoring.review({shipment: counted})
 
 
 def _deliver(shipment: Shipment, at: datetime, actor: log.Actor, heads: Heads = None) -> None:
@@ -166,7 +169,7 @@ def _end(
     )
     shipment.diversions.filter(status__in=HOLDS_CAPACITY).update(status=DiversionStatus.ENDED)
     lifecycle.advance(shipment, journey.value, summary, at=at, actor=actor, journey=journey, ended_at=at)
-    monitoring.review(shipment, recount(shipment, heads))
+    monitoring.review({shipment: recount(shipment, heads)})
     clear_alarms(shipment, list(AlarmKind))
 
 

@@ -1,36 +1,48 @@
 """What new readings mean for a load: its excursions, its condition and its incident."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db import transaction
 
 from audit import log
-from shipments import incidents, lifecycle
+from shipments import excursions, incidents, lifecycle
 from shipments.alarms import clear_alarms, raise_alarm
-from shipments.clock import instant, spoken
-from shipments.models import AlarmKind, Condition, Excursion, Journey, Lot, Shipment
+from shipments.clock import instant
+from shipments.models import AlarmKind, Assignment, Condition, Incident, Journey, Lot, Shipment, Signature
 from shipments.quality import lots
 from shipments.rules.summary import Exposure
 from shipments.telemetry.tracks import Track
 
 
-def review(shipment: Shipment, tracks: Sequence[Track], *, may_divert: bool = True) -> None:
-    """Bring a locked shipment in line with its saved tallies."""
-    for track in tracks:
-        _record_excursions(shipment, track)
-    exposure = shipment.exposure()
-    if shipment.signature and any(track.recounted for track in tracks):
-        _flag_late_readings(shipment, exposure)
-    if (lot_id := shipment.lot_id) and any(exposure.budget_minutes):
-        # After the commit: a lot's row has no place in the order of locks.
-        transaction.on_commit(lambda: Lot.objects.filter(pk=lot_id).update(needs_review=True), robust=True)
-    _update_condition(shipment, exposure)
-    if may_divert:
-        incidents.follow(shipment, exposure)
-    if shipment.journey == Journey.STAGED:
-        _watch_in_store(shipment, exposure)
+def review(counted: Mapping[Shipment, Sequence[Track]], *, may_divert: bool = True) -> None:
+    """Bring locked shipments in line with their saved tallies. Only one that has to change costs further queries."""
+    assignments = defaultdict(list)
+    for assignment in Assignment.objects.filter(shipment__in=counted):
+        assignments[assignment.shipment_id].append(assignment)
+    newest_signatures = {each.shipment_id: each for each in Signature.objects.filter(shipment__in=counted)}
+    open_incidents = {each.shipment_id: each for each in Incident.objects.filter(shipment__in=counted, closed_at=None)}
+    excursions.record(counted)
+
+    for shipment, tracks in counted.items():
+        exposure, signed = shipment.exposure(assignments[shipment.pk]), newest_signatures.get(shipment.pk)
+        if signed and any(track.recounted for track in tracks):
+            _flag_late_readings(shipment, exposure)
+        if shipment.lot_id and any(exposure.budget_minutes):
+            # After the commit: a lot's row has no place in the order of locks.
+            transaction.on_commit(partial(_ask_for_review_of_lot, shipment.lot_id), robust=True)
+        _update_condition(shipment, exposure, signed)
+        if may_divert:
+            incidents.follow(shipment, exposure, open_incidents.get(shipment.pk))
+        if shipment.journey == Journey.STAGED:
+            _watch_in_store(shipment, exposure)
+
+
+def _ask_for_review_of_lot(lot_id: int) -> None:
+    Lot.objects.filter(pk=lot_id).update(needs_review=True)
 
 
 def _watch_in_store(shipment: Shipment, exposure: Exposure) -> None:
@@ -42,38 +54,6 @@ def _watch_in_store(shipment: Shipment, exposure: Exposure) -> None:
     elif exposure.worsening and newest and instant(newest.at) >= unloaded_at:
         message = f"The cargo is at {newest.temp_c:.1f} °C at {diversion.warehouse} and not recovering."
         raise_alarm(shipment, AlarmKind.UNSAFE_STORE, message)
-
-
-def _record_excursions(shipment: Shipment, track: Track) -> None:
-    episodes = {instant(each.started_at): each for each in track.findings.episodes} if track.findings else {}
-    rows = Excursion.objects.filter(assignment_id=track.id)
-    stored = {each.started_at: each for each in (rows if track.recounted else rows.filter(started_at__in=episodes))}
-
-    for started_at in stored.keys() - episodes.keys():
-        _log(
-            shipment,
-            stored[started_at],
-            "revised",
-            f"Recounted: no excursion starts at {spoken(started_at)}.",
-        )
-        stored[started_at].delete()
-    for started_at, episode in episodes.items():
-        excursion = stored.get(started_at) or Excursion(assignment_id=track.id, started_at=started_at)
-        ended_at = None if episode.ended_at is None else instant(episode.ended_at)
-        if (excursion.kind, excursion.ended_at, excursion.peak_c) == (episode.kind, ended_at, episode.peak_c):
-            continue
-        is_new, was_ended_at = excursion.pk is None, excursion.ended_at
-        excursion.kind, excursion.ended_at, excursion.peak_c = episode.kind, ended_at, episode.peak_c
-        excursion.save()
-        if is_new:
-            _log(shipment, excursion, "opened", f"Left its band at {spoken(started_at)}. {excursion}.")
-        if ended_at and ended_at != was_ended_at:
-            _log(shipment, excursion, "closed", f"The excursion ended at {spoken(ended_at)}. {excursion}.")
-
-
-def _log(shipment: Shipment, excursion: Excursion, verb: str, summary: str) -> None:
-    facts = {name: getattr(excursion, name) for name in ("assignment_id", "kind", "started_at", "ended_at", "peak_c")}
-    log.record(shipment, f"excursion.{verb}", summary, **facts)
 
 
 def place_on_hold(shipment: Shipment, reason: str) -> None:
@@ -91,7 +71,7 @@ def review_lots() -> None:
         for pk in lot.shipments.exclude(departed_at=None).values_list("pk", flat=True):
             with transaction.atomic():
                 shipment = Shipment.objects.lock(pk)
-                _update_condition(shipment, shipment.exposure())
+                _update_condition(shipment, shipment.exposure(), shipment.signature)
 
 
 def _flag_late_readings(shipment: Shipment, exposure: Exposure) -> None:
@@ -100,14 +80,14 @@ def _flag_late_readings(shipment: Shipment, exposure: Exposure) -> None:
         log.record(shipment, "signature.outdated", f"{unseen:,} readings have come since the cargo was signed for.")
 
 
-def _update_condition(shipment: Shipment, exposure: Exposure) -> None:
+def _update_condition(shipment: Shipment, exposure: Exposure, signed: Signature | None) -> None:
     if shipment.condition in (Condition.ON_HOLD, Condition.REJECTED):
         return  # Readings never lift a hold.
     at_risk = exposure.troubled or shipment.journey == Journey.REROUTED
-    at, signed = shipment.now, shipment.signature
+    at = shipment.now
     # The review on delivery is made once. After a signature for it, only a rule reopens the hold.
     awaits_review = shipment.journey == Journey.DELIVERED and not (signed and signed.after_delivery)
-    reason = exposure.why_held(shipment.profile, delivered=awaits_review, accepted=signed and signed.exposure)
+    reason = exposure.why_held(shipment.profile, delivered=awaits_review, accepted=signed.exposure if signed else None)
     if reason := reason or lots.why_spent(shipment, accepted_minutes=signed.lot_minutes if signed else []):
         place_on_hold(shipment, reason)
     elif at_risk and shipment.condition == Condition.OK and exposure.newest:

@@ -118,7 +118,7 @@ def _import(file: LoggerFile) -> None:
         storage.lock_devices([file.serial])
         shipment = Shipment.objects.lock(file.shipment_id)
         _finish(file, f"Imported {file}: {file.added + added:,} new readings of {len(samples):,} in the trip.")
-        monitoring.review(shipment, journeys.recount(shipment, heads), may_divert=False)
+        monitoring.review({shipment: journeys.recount(shipment, heads)}, may_divert=False)
 
 
 def _recount_later(assignments: QuerySet[Assignment]) -> None:

@@ -1,5 +1,6 @@
 """A load, where it is going, and what has become of it."""
 
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
@@ -63,18 +64,27 @@ class ShipmentQuerySet(models.QuerySet["Shipment"]):
         )
 
     def with_alarms(self) -> Self:
-        alarms = self.model._meta.get_field("alarms").related_model.objects  # type: ignore[union-attr]
-        return self.prefetch_related(models.Prefetch("alarms", alarms.filter(cleared_at=None), to_attr="ringing"))
+        ringing = self._related("alarms").filter(cleared_at=None)
+        return self.prefetch_related(models.Prefetch("alarms", ringing, to_attr="ringing"))
 
     def for_table(self) -> Self:
         return self.with_state().with_time_left().with_alarms()
 
     def lock(self, shipment_id: int) -> "Shipment":
+        if locked := self.lock_all([shipment_id]):
+            return locked[0]
+        raise self.model.DoesNotExist
+
+    def lock_all(self, shipment_ids: Collection[int]) -> list["Shipment"]:
         """Locks are taken in this order: devices, shipments, assignments, warehouses, runs, audit chains."""
-        shipment = self.select_for_update(no_key=True, of=["self"]).get(pk=shipment_id)
+        locking: Any = self.select_for_update(no_key=True, of=["self"])
+        shipments = list(locking.filter(pk__in=shipment_ids).order_by("pk"))
         # Routine readings take no lock on the shipment. This shuts them out, and voids what ingest remembers of it.
-        shipment.assignments.update(version=F("version") + 1)
-        return shipment
+        self._related("assignments").filter(shipment__in=shipment_ids).update(version=F("version") + 1)
+        return shipments
+
+    def _related(self, name: str) -> Any:
+        return self.model._meta.get_field(name).related_model.objects  # type: ignore[union-attr]
 
 
 class Shipment(models.Model):
@@ -167,8 +177,8 @@ class Shipment(models.Model):
     def diversion(self) -> "Diversion | None":
         return next((each for each in self.diversions.all() if each.status in HOLDS_CAPACITY), None)
 
-    def exposure(self) -> Exposure:
-        assignments, unwatched_s = self.assignments.all(), 0.0
+    def exposure(self, loaded_assignments: Sequence[Any] = ()) -> Exposure:
+        assignments, unwatched_s = loaded_assignments or self.assignments.all(), 0.0
         if self.departed_at:
             windows = [each.window for each in assignments if each.starts_at]
             end = self.ended_at.timestamp() if self.ended_at else max((start for start, _ in windows), default=0)

@@ -53,6 +53,8 @@ class Findings(Struct):
 
     episodes: list[Episode] = []
     docked: list[tuple[Dock, float]] = []
+    allowance_spent: bool = False
+    """A tripped rule was broken further, or a stability budget was drawn on."""
 
 
 class Tally(Struct, array_like=True):
@@ -103,7 +105,7 @@ class Tally(Struct, array_like=True):
         """Fold in samples that are in order and later than `newest`."""
         findings = Findings([self.episode] if self.episode else [])
         for sample in samples:
-            self._pass_time(sample.at, sample.temp_c, terms)
+            self._pass_time(sample.at, sample.temp_c, terms, findings)
             self._follow_excursion(sample, terms.profile, findings)
             if terms.is_trouble(sample.temp_c):
                 self.troubled, self.steady_s = True, 0
@@ -118,11 +120,11 @@ class Tally(Struct, array_like=True):
 
     def close(self, at: float, terms: Terms) -> None:
         """Count the time from the last reading to the end of the journey, which also ends any excursion."""
-        self._pass_time(at, None, terms)
+        self._pass_time(at, None, terms, Findings())
         self.last_held_s, self.troubled, self.suspect = 0, False, False
         self._end_excursion(at)
 
-    def _pass_time(self, until: float, next_c: float | None, terms: Terms) -> None:
+    def _pass_time(self, until: float, next_c: float | None, terms: Terms, findings: Findings) -> None:
         if self.newest is None:
             # No reading covers a late start, so all of it is unknown.
             waited_s = until - terms.starts_at
@@ -148,6 +150,7 @@ class Tally(Struct, array_like=True):
         for index, budget in enumerate(terms.profile.budgets):
             if budget.from_c < temp_c <= budget.to_c:
                 self.budget_s[index] += held_s
+                findings.allowance_spent = True
         for index, limit in enumerate(terms.profile.limits):
             if not limit.broken_by(temp_c):
                 continue
@@ -157,6 +160,7 @@ class Tally(Struct, array_like=True):
             if counted_s + ROUNDING_S >= left_s:
                 self.tripped_at[index] = self.tripped_at[index] or since + max(0, left_s)
                 self.overrun_s[index] += counted_s + (self.limit_s[index] if left_s > ROUNDING_S else 0)
+                findings.allowance_spent = True
             self.limit_s[index] = self.limit_s[index] + counted_s if goes_on or not limit.continuous else 0
 
     def _screen(self, sample: Sample, profile: Profile) -> None:

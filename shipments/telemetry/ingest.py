@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import groupby
 
 from django.db import transaction
 
@@ -103,6 +102,9 @@ def _count(locked: list[Track], fresh: dict[int, list[Sample]]) -> list[Track]:
 
 
 def _react(counted: list[Track]) -> None:
-    with_news = (track for track in counted if track.needs_review)
-    for shipment_id, its_tracks in groupby(with_news, key=lambda track: track.shipment_id):
-        journeys.follow_readings(Shipment.objects.lock(shipment_id), list(its_tracks))
+    with_news = defaultdict(list)
+    for track in counted:
+        if track.needs_review:
+            with_news[track.shipment_id].append(track)
+    if with_news:
+        journeys.follow_readings({each: with_news[each.pk] for each in Shipment.objects.lock_all(with_news)})

@@ -123,17 +123,10 @@ class Track(msgspec.Struct, gc=False):
 
     @property
     def needs_review(self) -> bool:
-        """False for a healthy load on its way, which therefore costs no further query."""
-        tally, findings = self.tally, self.findings
-        eventful = findings is not None and (findings.episodes or findings.docked)
-        return bool(
-            eventful
-            or self.recounted
-            or self.was_troubled
-            or tally.needs_watching
-            or any(tally.tripped_at)
-            or any(tally.budget_s)
-        )
+        """False for a steady load on its way, which therefore costs no further query."""
+        findings = self.findings
+        eventful = findings is not None and (findings.episodes or findings.docked or findings.allowance_spent)
+        return bool(eventful or self.recounted or self.was_troubled or self.tally.needs_watching)
 
 
 def lock_for_devices(device_ids: Collection[int], *, since: float) -> list[Track]:
