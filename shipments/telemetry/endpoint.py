@@ -24,6 +24,7 @@ ROUTES = re.compile(
 NO_KEY = machines.unauthorised("Send an ingest key as `Authorization: Bearer KEY`.")
 READINGS = Counter("sentinel_readings", "Readings posted.", ["outcome"])
 STORED, DUPLICATES, REJECTED = map(READINGS.labels, ["stored", "duplicate", "rejected"])
+ROUTINE_SECONDS = machines.COMMIT_SECONDS.labels("routine readings")
 MOST_WAITING = 200_000
 
 
@@ -36,7 +37,7 @@ def _write(batches: list[Batch]) -> list[Reply]:
 
 
 async def _write_routine(writer: routine.Writer, batches: list[Batch]) -> list[None]:
-    with machines.COMMIT_SECONDS.labels("routine readings").time():
+    with ROUTINE_SECONDS.time():
         STORED.inc(await writer.take_from(batches))
     return [None] * len(batches)
 

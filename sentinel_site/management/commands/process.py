@@ -36,6 +36,7 @@ class Command(BaseCommand):
                 "sentinel_site.asgi:application",
                 host=host,
                 port=port,
+                http="sentinel_site.packets:JoiningProtocol",
                 lifespan="off",
                 log_config=None,
                 access_log=False,
