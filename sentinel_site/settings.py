@@ -1,5 +1,5 @@
 import ssl
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -168,8 +168,9 @@ CELERY_TASK_DEFAULT_QUEUE = "housekeeping"
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # A thread-pool worker that has filled its prefetch window idles for a second before it fetches again.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 64
+_long_ago = datetime.fromtimestamp(0, UTC)  # So that every task is due at the start.
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 2)}}
+    task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 2)}, "last_run_at": _long_ago}
     for task, seconds in {
         "sentinel_site.tasks.note_beat": 2,
         "sentinel_site.notifications.tasks.notify": 2,

@@ -1,4 +1,3 @@
-import gc
 import os
 import warnings
 from typing import Any
@@ -28,8 +27,6 @@ class Command(BaseCommand):
             if not health.check_parts().get(name):
                 raise CommandError(f"{name} has not been heard from.")
             return
-        # A full collection walks every imported object, which would stall a request for over 100 ms.
-        gc.set_threshold(50_000, 20, 100)
         os.environ["CELERY_SKIP_CHECKS"] = "true"  # They would load every view into every worker.
         if name == "web":
             uvicorn.run(
