@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from agents import approvals, statistics, usage, workflows
 from agents.filters import ActionFilter, ApprovalFilter, RunFilter
 from agents.models import Action, Approval, Run, Step
-from audit.api import paged, queried, validated
+from audit.api import paged, validated
 
 
 class StepSerializer(serializers.ModelSerializer):
@@ -121,7 +121,7 @@ class RunViewSet(VisibleRunsViewSet):
     @action(detail=False, filter_backends=[], serializer_class=StatisticsSerializer)
     def statistics(self, request: Request) -> Response:
         """Runs, decisions, model calls, tokens, cost and time, for each kind of run."""
-        period = queried(PeriodSerializer, request)
+        period = validated(PeriodSerializer, request)
         return paged(self, [statistics.of_kind(kind, **period) for kind in workflows.kinds_visible_to(request.user)])
 
 

@@ -6,7 +6,7 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.permissions import IsAuthenticated
+from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -75,13 +75,8 @@ class KeyHolderViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
 
 
 def validated(serializer: type[serializers.BaseSerializer], request: Request) -> Any:
-    form = serializer(data=request.data)
-    form.is_valid(raise_exception=True)
-    return form.validated_data
-
-
-def queried(serializer: type[serializers.BaseSerializer], request: Request) -> Any:
-    form = serializer(data=request.query_params)
+    """What the caller sent: the query of a GET, and otherwise the body."""
+    form = serializer(data=request.query_params if request.method in SAFE_METHODS else request.data)
     form.is_valid(raise_exception=True)
     return form.validated_data
 

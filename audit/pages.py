@@ -78,4 +78,4 @@ def showing_errors(form: BaseForm) -> Iterator[None]:
 
 def site_url(request: HttpRequest) -> str:
     """What a link that leaves the site begins with."""
-    return str(settings.ENV.public_url or request.build_absolute_uri("/")).rstrip("/")
+    return str(settings.ENV.public_url or request.build_absolute_uri("/").rstrip("/"))

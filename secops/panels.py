@@ -28,7 +28,7 @@ def counts() -> dict[str, int]:
         "open_alerts": sum(by_severity.values()),
         "serious_alerts": sum(count for severity, count in by_severity.items() if severity >= Severity.HIGH),
         "pending_approvals": approvals.pending(RUN_KIND).count(),
-        "containments": len(remediation.standing()),
+        "containments": remediation.standing().count(),
     }
 
 
@@ -40,7 +40,7 @@ def _needs(rows: int) -> dict[str, Any]:
     return {
         "policy": RemediationPolicy.current(),
         "pending": approvals.pending(RUN_KIND)[:rows],
-        "unknown": [each for each in remediation.standing() if each.status == ActionStatus.UNKNOWN],
+        "unknown": remediation.standing().filter(status=ActionStatus.UNKNOWN),
         "alerts": listed(_open_alerts()).order_by("-severity", "-id")[:rows],
         "counts": counts(),
     }
@@ -61,9 +61,7 @@ def of_containments() -> Panels:
     systems = Integration.objects.in_bulk(field_name="slug")
     context = {
         "policy": RemediationPolicy.current(),
-        "standing": [
-            (each, remediation.ends_at(each), _remedy(each.approval, systems)) for each in remediation.standing()
-        ],
+        "standing": [(each, _remedy(each.approval, systems)) for each in remediation.standing()],
         "undos": attempts,
     }
     return render_panels("secops/containments", ["switch", "standing", "undos"], context)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import DurationField, ExpressionWrapper, F, IntegerField, Q, QuerySet
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from agents import actions, approvals, runs, workflows
@@ -38,10 +40,10 @@ class Remediation:
             raise Refused("The alert has since been closed as no threat.")
         # Two alerts can propose the same thing. The earlier claim wins, so that one undo ends it.
         same = {f"approval__{name}": getattr(approval, name) for name in ("system", "action", "target")}
-        earlier = actions_taken().filter(
+        earlier = _not_run_out().filter(
             **same, status__in=[ActionStatus.ATTEMPTING, ActionStatus.VERIFIED], pk__lt=approval.attempt.pk
         )
-        for other in filter(_has_not_run_out, earlier):
+        for other in earlier:
             with suppress(TargetError):
                 if other.status == ActionStatus.ATTEMPTING or Remediation(other.approval).is_in_place(str(other.tag)):
                     raise Refused(f"It is already in force, from run {other.approval.run_id}.")
@@ -86,24 +88,20 @@ def _unexpected_answers() -> Iterator[None]:
         raise TargetError(f"The system's answer was not in the expected form ({type(error).__name__}).") from error
 
 
-def actions_taken() -> QuerySet[Action]:
-    return Action.objects.filter(approval__run__kind=RUN_KIND).select_related("approval__run")
+def actions_taken() -> QuerySet[Any]:
+    """Each with `ends_at`, which is None for one that lasts until it is undone."""
+    minutes = Cast(KeyTextTransform("minutes", "approval__parameters"), IntegerField())
+    ends_at = F("created_at") + ExpressionWrapper(minutes * timedelta(minutes=1), DurationField())
+    return Action.objects.filter(approval__run__kind=RUN_KIND).select_related("approval__run").annotate(ends_at=ends_at)
 
 
-def ends_at(action: Action) -> datetime | None:
-    minutes = action.approval.parameters.get("minutes")
-    return action.created_at + timedelta(minutes=minutes) if minutes else None
+def _not_run_out() -> QuerySet[Any]:
+    return actions_taken().filter(Q(ends_at=None) | Q(ends_at__gt=timezone.now()))
 
 
-def _has_not_run_out(action: Action) -> bool:
-    end = ends_at(action)
-    return end is None or end > timezone.now()
-
-
-def standing() -> list[Action]:
+def standing() -> QuerySet[Any]:
     """Actions that are, or may be, still in force. Those of unknown outcome come first: they need a person."""
-    found = actions_taken().filter(status__in=STANDING).order_by("status", "-id")
-    return list(filter(_has_not_run_out, found))
+    return _not_run_out().filter(status__in=STANDING).order_by("status", "-id")
 
 
 def request_undo(action: Action, *, reason: str, user: Any) -> Run:

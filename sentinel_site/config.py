@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import (
+    AfterValidator,
     Field,
     NonNegativeFloat,
     PositiveFloat,
@@ -49,7 +50,7 @@ class Config(BaseSettings):
     metrics_token: str = ""
     max_body_bytes: PositiveInt = 5_000_000
     requests_per_minute: PositiveInt = 10_000
-    public_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
+    public_url: Annotated[str, Field(pattern=r"^(https?://\S+)?$"), AfterValidator(lambda url: url.rstrip("/"))] = ""
     remind_minutes: PositiveInt = 60
     tile_url: str = ""
     tile_credit: str = ""

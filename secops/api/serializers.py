@@ -1,12 +1,9 @@
-from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
 
 from agents.api import ActionSerializer, RunSerializer
-from agents.models import Action
 from audit.api import KeyHolderSerializer
-from secops import remediation
 from secops.models import NEVER, Alert, AlertSource, Evidence, RemediationPolicy, Report, Verdict
 from secops.severity import Severity
 
@@ -90,13 +87,10 @@ class InvestigationSerializer(RunSerializer):
 
 class ContainmentSerializer(ActionSerializer):
     system = serializers.CharField(source="approval.system")
-    ends_at = serializers.SerializerMethodField()
+    ends_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
     class Meta(ActionSerializer.Meta):
         fields = [*ActionSerializer.Meta.fields, "system", "ends_at"]
-
-    def get_ends_at(self, action: Action) -> datetime | None:
-        return remediation.ends_at(action)
 
 
 class UndoSerializer(serializers.Serializer):

@@ -1,10 +1,12 @@
 """The adapters against the real CrowdSec, OpenLDAP and Alertmanager."""
 
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler
 
 import ldap3
 import pytest
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from agents.models import Action, Approval
 from audit.refusals import Refused
@@ -42,6 +44,17 @@ def test_undoing_a_ban_leaves_somebody_elses(crowdsec, integrate, approver):
     crowdsec.cscli("decisions", "add", "--range", "203.0.113.16/29", "--reason", "by hand")
     assert undo(action, approver).status == "verified"
     assert [each["scenario"] for each in crowdsec.bans("203.0.113.20")] == ["by hand"]
+
+
+def test_a_ban_stands_until_its_minutes_have_run_out(crowdsec, integrate, approver, api):
+    integrate("crowdsec", crowdsec.url, crowdsec.read, crowdsec.write)
+    action = approve(investigate(receive("crowdsec", brute_force("203.0.113.60")).pk), approver)
+    [listed] = api.get("/api/v1/containments/").data["results"]
+    assert datetime.fromisoformat(listed["ends_at"]) == action.created_at + timedelta(hours=4)
+
+    for age, count in [(239, 1), (241, 0)]:
+        Action.objects.update(created_at=timezone.now() - timedelta(minutes=age))
+        assert remediation.standing().count() == count
 
 
 def test_an_address_that_is_already_banned_is_not_banned_again(crowdsec, integrate):

@@ -83,13 +83,13 @@ def _send(message: Message) -> bool:
 def _for_staff(message: Message) -> tuple[str, str]:
     notice = message.notice
     waited = f"Not acknowledged after {message.after_minutes} min. " * bool(message.after_minutes)
-    link = settings.ENV.public_url and f"\n\n{settings.ENV.public_url.rstrip('/')}{notice.link}"
+    link = settings.ENV.public_url and f"\n\n{settings.ENV.public_url}{notice.link}"
     return notice.title, f"{waited}{notice.body}{link}"
 
 
 def _with_link(diversion: Diversion, party: str) -> tuple[str, str]:
     """The page behind the link tells if the diversion has since ended."""
-    load, link = diversion.shipment, settings.ENV.public_url.rstrip("/") + links.path_for(diversion, party)
+    load, link = diversion.shipment, settings.ENV.public_url + links.path_for(diversion, party)
     ask = f"Can you take {load.units:,} units?" if party == "store" else f"Please drive to {diversion.warehouse}."
     return f"Load {load} is diverted to {diversion.warehouse}", f"{ask} Accept or decline here: {link}"
 

@@ -50,7 +50,10 @@ def panels(events: list[Event]) -> Panels:
 @permission_required(ACKNOWLEDGE, raise_exception=True)
 def acknowledge(request: HttpRequest, pk: int) -> HttpResponse:
     notice = get_object_or_404(Notice.objects.visible_to(request.user), pk=pk)
+    in_place = "HX-Request" in request.headers
     with explaining(request):
         notices.acknowledge(notice, actor=request.user, **submitted(CommentForm, request))
-        return HttpResponse(status=204) if request.headers.get("HX-Request") else redirect("alarms")
-    return HttpResponseClientRefresh() if request.headers.get("HX-Request") else redirect("alarms")
+        if in_place:
+            return HttpResponse(status=204)
+    # The page is loaded again, to show the refusal if there was one.
+    return HttpResponseClientRefresh() if in_place else redirect("alarms")

@@ -9,6 +9,7 @@ from audit import changes, log
 from secops.models import Integration
 from secops.tests.desk import decide, investigate, receive
 from sentinel_site.accounts.models import User
+from sentinel_site.config import Config
 from sentinel_site.notifications import delivery, notices
 from sentinel_site.notifications.models import Channel, Message, Notice
 from shipments.simulator import fleet
@@ -180,7 +181,7 @@ def test_a_channels_url_is_checked_and_kept_out_of_the_log_and_the_admin(mailbox
 
 
 def test_the_store_and_the_driver_are_each_sent_their_own_link(mailbox, configure, client, api):
-    configure(public_url="https://sentinel.example.org/")
+    configure(public_url=Config(public_url="https://sentinel.example.org/").public_url)
     Channel.objects.update(active=False)
     changes.save(Channel(name="Links", url=mailbox.url), actor="tester")
     add_store("NEAR", contact="store@example.org")

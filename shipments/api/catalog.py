@@ -12,7 +12,7 @@ from audit.api import (
     KeyHolderSerializer,
     KeyHolderViewSet,
     paged,
-    queried,
+    validated,
 )
 from shipments import gazetteer, stores
 from shipments.filters import DeviceFilter, WarehouseFilter
@@ -158,4 +158,4 @@ class PlaceViewSet(viewsets.GenericViewSet):
 
     @extend_schema(parameters=[PlaceQuerySerializer])
     def list(self, request: Request) -> Response:
-        return paged(self, gazetteer.suggest(queried(PlaceQuerySerializer, request)["q"]))
+        return paged(self, gazetteer.suggest(validated(PlaceQuerySerializer, request)["q"]))

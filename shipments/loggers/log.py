@@ -50,12 +50,12 @@ class Log:
     @cached_property
     def samples(self) -> list[Sample]:
         """Distinct readings in order, on the file's clock. A repeated hour is spread out so that none overlap."""
-        distinct, shift_s, folded = set(), 0, 0
+        pairs, shift_s, folded = [], 0, 0
         for at, temp_c in self.rows:
             shift_s += 3600 * (at.fold > folded)
             folded = at.fold
-            distinct.add((at.timestamp() if at.tzinfo else (at - _EPOCH).total_seconds() + shift_s, temp_c))
-        return [Sample(*each) for each in sorted(distinct)]
+            pairs.append((at.timestamp() if at.tzinfo else (at - _EPOCH).total_seconds() + shift_s, temp_c))
+        return [Sample(*each) for each in dict.fromkeys(sorted(pairs))]
 
     @cached_property
     def spacing_s(self) -> float:

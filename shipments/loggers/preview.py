@@ -63,8 +63,8 @@ def days_of_trip(file: LoggerFile, log: Log) -> list[tuple[str, float, float]]:
 
 def in_utc(log: Log, zone_name: str) -> list[Sample]:
     zone = zone_named(zone_name)
-    pairs = {((at if at.tzinfo else at.replace(tzinfo=zone)).timestamp(), temp_c) for at, temp_c in log.rows}
-    return [Sample(*each) for each in sorted(pairs)]
+    pairs = [((at if at.tzinfo else at.replace(tzinfo=zone)).timestamp(), temp_c) for at, temp_c in log.rows]
+    return [Sample(*each) for each in dict.fromkeys(sorted(pairs))]
 
 
 def trip(shipment: Shipment) -> tuple[datetime, datetime]:

@@ -11,7 +11,7 @@ from shipments.rules.profile import Profile
 
 EXCURSION_CLOSES_AFTER_S = 30 * 60
 TROUBLE_ENDS_AFTER_S = 45 * 60
-SUSPECT_C = 0.7
+DRIFT_C = 0.7
 USUAL_OVER_S = 2 * 3600
 ROUNDING_S = 0.001  # Instants are floats, and their differences are not exact.
 
@@ -81,7 +81,7 @@ class Tally(Struct, array_like=True):
     budget_s: list[float] = []
     conflicts: int = 0
     usual_c: float | None = None
-    suspect: bool = False
+    drifting: bool = False
     """Still in band, but far enough from its usual level to be worth a forecast."""
 
     @classmethod
@@ -91,7 +91,7 @@ class Tally(Struct, array_like=True):
 
     @property
     def needs_watching(self) -> bool:
-        return self.troubled or self.suspect
+        return self.troubled or self.drifting
 
     @property
     def mkt_c(self) -> float | None:
@@ -121,7 +121,7 @@ class Tally(Struct, array_like=True):
     def close(self, at: float, terms: Terms) -> None:
         """Count the time from the last reading to the end of the journey, which also ends any excursion."""
         self._pass_time(at, None, terms, Findings())
-        self.last_held_s, self.troubled, self.suspect = 0, False, False
+        self.last_held_s, self.troubled, self.drifting = 0, False, False
         self._end_excursion(at)
 
     def _pass_time(self, until: float, next_c: float | None, terms: Terms, findings: Findings) -> None:
@@ -166,9 +166,9 @@ class Tally(Struct, array_like=True):
     def _screen(self, sample: Sample, profile: Profile) -> None:
         temp_c, usual_c = sample.temp_c, sample.temp_c if self.usual_c is None else self.usual_c
         if temp_c > usual_c:
-            self.suspect = temp_c - usual_c > SUSPECT_C and 2 * temp_c > profile.middle_c + profile.max_c
+            self.drifting = temp_c - usual_c > DRIFT_C and 2 * temp_c > profile.middle_c + profile.max_c
         else:
-            self.suspect = usual_c - temp_c > SUSPECT_C and temp_c < profile.middle_c
+            self.drifting = usual_c - temp_c > DRIFT_C and temp_c < profile.middle_c
         self.usual_c = usual_c + (temp_c - usual_c) * min(0.5, self.last_held_s / USUAL_OVER_S)
 
     def _follow_excursion(self, sample: Sample, profile: Profile, findings: Findings) -> None:

@@ -113,7 +113,9 @@ def worst_now(tallies: Sequence[Tally], profile: Profile) -> Tally | None:
     current = [(sample, each) for sample, each in heard if latest - sample.at <= SAME_MOMENT_S]
     if not current:
         return None
-    return max(current, key=lambda pair: (pair[1].troubled, pair[1].suspect, abs(pair[0].temp_c - profile.middle_c)))[1]
+    return max(current, key=lambda pair: (pair[1].troubled, pair[1].drifting, abs(pair[0].temp_c - profile.middle_c)))[
+        1
+    ]
 
 
 def _most_minutes(seconds: list[float]) -> float:
