@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
@@ -20,14 +20,23 @@ class Groups(Generic[Work, Result]):
     """The work that arrives during one call to a handler shares the next.
 
     Another handler joins in when `full_size` is waiting, since a group gains nothing by growing further: Python then
-    works on one while PostgreSQL works on another. One also joins in when those at work are slow.
+    works on one while PostgreSQL works on another. One also joins in when those at work are slow. Groups can therefore
+    pass each other, unless `names_in` finds a name that they share.
     """
 
-    def __init__(self, handlers: Sequence[Handler[Work, Result]], *, full_size: int) -> None:
-        self.handlers, self.full_size, self.waiting_size = handlers, full_size, 0
-        self._busy: dict[Handler[Work, Result], asyncio.Task[None]] = {}
-        self._back_soon: set[Handler[Work, Result]] = set()
+    def __init__(
+        self,
+        handlers: Sequence[Handler[Work, Result]],
+        *,
+        full_size: int,
+        names_in: Callable[[list[Work]], Set[str]] = lambda group: frozenset(),
+    ) -> None:
+        self.handlers, self.full_size, self.names_in, self.waiting_size = handlers, full_size, names_in, 0
         self._waiting: deque[tuple[Work, int, asyncio.Future[Result]]] = deque()
+        self._busy: dict[Handler[Work, Result], asyncio.Task[None]] = {}
+        # The busy handlers that are not slow yet. What is waiting is left to them.
+        self._back_soon: set[Handler[Work, Result]] = set()
+        self._names_until: dict[asyncio.Event, Set[str]] = {}
 
     def submit(self, work: Work, *, size: int = 1) -> asyncio.Future[Result]:
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
@@ -54,8 +63,14 @@ class Groups(Generic[Work, Result]):
         try:
             self._back_soon.discard(handler)
             while self._needs_a_handler():
-                await self._handle(handler, *self._take_group())
+                group, futures = self._take_group()
+                self._back_soon.add(handler)
+                patience = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._stop_waiting_for, handler)
+                await _settle(futures, self._in_turn(handler, group))
+                patience.cancel()
+                self._back_soon.discard(handler)
         finally:
+            self._back_soon.discard(handler)
             del self._busy[handler]
 
     def _take_group(self) -> tuple[list[Work], list[asyncio.Future[Result]]]:
@@ -67,20 +82,28 @@ class Groups(Generic[Work, Result]):
             futures.append(future)
         return group, futures
 
-    async def _handle(self, handler: Handler[Work, Result], group: list[Work], futures: list[asyncio.Future]) -> None:
-        self._back_soon.add(handler)
-        patience = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._stop_waiting_for, handler)
+    async def _in_turn(self, handler: Handler[Work, Result], group: list[Work]) -> Sequence[Result]:
+        names, ended = self.names_in(group), asyncio.Event()
+        earlier = [its_end for its_end, its_names in self._names_until.items() if not names.isdisjoint(its_names)]
+        self._names_until[ended] = names
         try:
-            for future, result in zip(futures, await handler(group), strict=True):
-                if not future.done():
-                    future.set_result(result)
-        except Exception as error:
-            for future in futures:
-                if not future.done():
-                    future.set_exception(error)
+            for its_end in earlier:
+                await its_end.wait()
+            return await handler(group)
         finally:
-            patience.cancel()
-            self._back_soon.discard(handler)
+            del self._names_until[ended]
+            ended.set()
+
+
+async def _settle(futures: list[asyncio.Future[Result]], results: Awaitable[Sequence[Result]]) -> None:
+    try:
+        for future, result in zip(futures, await results, strict=True):
+            if not future.done():
+                future.set_result(result)
+    except Exception as error:
+        for future in futures:
+            if not future.done():
+                future.set_exception(error)
 
 
 class DatabaseThread(ThreadPoolExecutor):

@@ -55,7 +55,10 @@ def record_all(facts: Sequence[Fact], *, actor: Actor = SYSTEM) -> list[Entry]:
 
 
 def begin_chains(facts: Iterable[Fact], *, actor: Actor = SYSTEM) -> None:
-    """The first entries of many subjects that this transaction has created, so that nobody else can know them yet."""
+    """The first entries of many subjects that this transaction has created, so that nobody else can know them yet.
+
+    `recorded` is sent for the last alone, which is enough to refresh the lists of their kind.
+    """
     if entries := _append(facts, actor, {}):
         recorded.send(Entry, entry=entries[-1])
 

@@ -38,7 +38,7 @@ class Call(Struct, gc=False):
     @property
     def bearer(self) -> str:
         scheme, _, key = self.headers.get(b"authorization", b"").decode("latin-1").partition(" ")
-        return key.strip() if scheme.lower() == "bearer" else ""
+        return key if scheme.lower() == "bearer" else ""
 
 
 class Reply(Struct, gc=False):
@@ -62,7 +62,7 @@ class Keys(Generic[Holder]):
 
     async def holder(self, call: Call, *, key: str | None = None) -> Holder | None:
         """An address that has been guessing costs no more queries, yet a key that has worked goes on working."""
-        key, now = key or call.bearer, time.monotonic()
+        key, now = (key or call.bearer).strip(), time.monotonic()
         holder, trusted_until = self._checked.get(key, (None, 0))
         if now < trusted_until or (holder is None and call.is_over_rate()):
             return holder
@@ -77,11 +77,11 @@ class GroupCommit(Groups[Work, Reply]):
     """A transaction for each group. A request is answered only after its commit."""
 
     def __init__(
-        self, name: str, write: Callable[[list[Work]], list[Reply]], *, full_size: int, writers: int = 1
+        self, name: str, write: Callable[[list[Work]], list[Reply]], *, writers: int = 1, **grouping: Any
     ) -> None:
         self.name, self.write = name, write
         self.threads = [DatabaseThread(name) for _ in range(writers)]
-        super().__init__([partial(self._write, thread) for thread in self.threads], full_size=full_size)
+        super().__init__([partial(self._write, thread) for thread in self.threads], **grouping)
 
     async def _write(self, thread: DatabaseThread, group: list[Work]) -> list[Reply]:
         try:

@@ -1,12 +1,14 @@
 """A diversion's life: ordered, answered, overridden, called off, and left behind when the journey resumes."""
 
+import copy
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Prefetch
 
 from agents import approvals, runs
 from agents.models import OPEN, Run
@@ -58,25 +60,23 @@ def divert(
 
 def call_off_doomed_diversions() -> None:
     """A store can be closed, filled or changed while a truck is on its way there."""
-    for diversion in _en_route():
-        if _why_doomed(diversion):
-            with transaction.atomic():
-                shipment = Shipment.objects.lock(diversion.shipment_id)
-                if (current := _en_route().filter(pk=diversion.pk).first()) and (problem := _why_doomed(current)):
-                    _replan(shipment, f"{current.warehouse} is no longer usable: {problem}.", log.SYSTEM)
+    for diversion, _ in _doomed():
+        with transaction.atomic():
+            shipment = Shipment.objects.lock(diversion.shipment_id)
+            for current, problem in _doomed(pk=diversion.pk):
+                _replan(shipment, f"{current.warehouse} is no longer usable: {problem}.", log.SYSTEM)
 
 
-def _en_route() -> QuerySet[Diversion]:
-    return Diversion.objects.filter(status=DiversionStatus.EN_ROUTE).select_related("shipment").order_by("-id")
-
-
-def _why_doomed(diversion: Diversion) -> str | None:
-    shipment = diversion.shipment
-    store: Any = with_free_units(
-        Warehouse.objects.filter(pk=diversion.warehouse_id), simulated=shipment.simulated
-    ).get()
-    store.free_units += shipment.units  # Its own reservation is no obstacle.
-    return why_unusable(store, shipment, arriving_at=max(diversion.expected_at, shipment.now))
+def _doomed(**only: int) -> Iterator[tuple[Diversion, str]]:
+    """The newest first, so that a store which has shrunk keeps the loads that claimed it earliest."""
+    for simulated in (False, True):
+        stores = Prefetch("warehouse", with_free_units(Warehouse.objects.all(), simulated=simulated))
+        en_route = Diversion.objects.filter(status=DiversionStatus.EN_ROUTE, shipment__simulated=simulated, **only)
+        for diversion in en_route.select_related("shipment").prefetch_related(stores).order_by("-id"):
+            shipment, store = diversion.shipment, copy.copy(diversion.warehouse)
+            store.free_units += shipment.units  # type: ignore[attr-defined] # Its own reservation is no obstacle.
+            if problem := why_unusable(store, shipment, arriving_at=max(diversion.expected_at, shipment.now)):
+                yield diversion, problem
 
 
 def override(shipment: Shipment, *, store: str, reason: str, actor: log.Actor) -> Shipment:

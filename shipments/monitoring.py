@@ -12,7 +12,7 @@ from audit import log
 from shipments import excursions, incidents, lifecycle
 from shipments.alarms import clear_alarms, raise_alarm
 from shipments.clock import instant
-from shipments.models import AlarmKind, Assignment, Condition, Incident, Journey, Lot, Shipment, Signature
+from shipments.models import WATCHED, AlarmKind, Assignment, Condition, Incident, Journey, Lot, Shipment, Signature
 from shipments.quality import lots
 from shipments.rules.summary import Exposure
 from shipments.telemetry.tracks import Track
@@ -23,7 +23,8 @@ def review(counted: Mapping[Shipment, Sequence[Track]], *, may_divert: bool = Tr
     assignments = defaultdict(list)
     for assignment in Assignment.objects.filter(shipment__in=counted):
         assignments[assignment.shipment_id].append(assignment)
-    newest_signatures = {each.shipment_id: each for each in Signature.objects.filter(shipment__in=counted)}
+    signatures = Signature.objects.filter(shipment__in=counted).order_by("id")
+    newest_signatures = {each.shipment_id: each for each in signatures}
     open_incidents = {each.shipment_id: each for each in Incident.objects.filter(shipment__in=counted, closed_at=None)}
     excursions.record(counted)
 
@@ -68,10 +69,15 @@ def review_lots() -> None:
     """Time spent on one leg can use up the budget of a later one. They are locked one by one, and so not by ingest."""
     for lot in Lot.objects.filter(needs_review=True):
         Lot.objects.filter(pk=lot.pk).update(needs_review=False)
-        for pk in lot.shipments.exclude(departed_at=None).values_list("pk", flat=True):
+        for leg in lots.legs_that_may_be_spent(lot):
             with transaction.atomic():
-                shipment = Shipment.objects.lock(pk)
+                shipment = Shipment.objects.lock(leg.pk)
                 _update_condition(shipment, shipment.exposure(), shipment.signature)
+
+
+def ask_for_review_of_lots_in_use() -> None:
+    """A request for a review is lost if its process dies, so it is made again now and then."""
+    Lot.objects.filter(shipments__journey__in=WATCHED, budgets__isnull=False).update(needs_review=True)
 
 
 def _flag_late_readings(shipment: Shipment, exposure: Exposure) -> None:

@@ -28,6 +28,11 @@ def patrol() -> None:
 
 
 @shared_task
+def recheck_lots() -> None:
+    monitoring.ask_for_review_of_lots_in_use()
+
+
+@shared_task
 @one_at_a_time
 def import_files() -> None:
     importing.import_next()

@@ -9,7 +9,7 @@ from django.db import connection
 from audit.grouping import Lookups
 from secops.intake import endpoint as alerts
 from sentinel_site import routing
-from shipments.telemetry import endpoint as telemetry
+from shipments.telemetry import queues
 
 
 def call(path, content=None, *, key=None, method="POST", headers=None):
@@ -27,7 +27,7 @@ def call(path, content=None, *, key=None, method="POST", headers=None):
 
 def disconnect():
     """Or the test database could not be dropped."""
-    for thread in (Lookups.thread, *telemetry.commits.threads, *alerts.commits.threads):
+    for thread in (Lookups.thread, *queues.under_lock.threads, *alerts.commits.threads):
         thread.submit(lambda: connection.close()).result()
-    for writer in telemetry.routine_writers:
+    for writer in queues.routine_writers:
         async_to_sync(writer.aclose)()

@@ -1,5 +1,6 @@
 import asyncio
 from functools import partial
+from operator import itemgetter
 from random import Random
 
 import pytest
@@ -82,3 +83,23 @@ def test_lookups_that_come_together_are_one_query():
 
     assert run(submit()) == [{"a": True, "b": True}] * 2
     assert asked == [{"a", "b", "c"}]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_work_with_the_same_name_is_done_in_order(seed):
+    dice, done = Random(seed), []
+
+    async def handle(group):
+        await asyncio.sleep(dice.choice([0, 0.001, 0.01]))
+        done.extend(group)
+        return group
+
+    async def submit():
+        groups = Groups(
+            [partial(handle) for _ in range(4)], full_size=2, names_in=lambda group: {name for name, _ in group}
+        )
+        await asyncio.gather(*(groups.submit((dice.choice("abcdefgh"), number)) for number in range(100)))
+
+    run(submit())
+    assert done != sorted(done, key=itemgetter(1))
+    assert sorted(done, key=itemgetter(0)) == sorted(done)

@@ -66,7 +66,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
             task.cancel()
 
     def _offer(self, news: News) -> None:
-        """A slow reader holds up nobody else: it just skips to each part's newest version."""
+        """A slow reader holds up nobody else: once far behind, it skips to each part's newest version."""
         if self._is_too_slow or not news.parts:
             return
         self._unsent.append(news)

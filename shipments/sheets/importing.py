@@ -47,8 +47,10 @@ def run(sheet: Sheet, content: bytes, *, commit: bool, actor: log.Actor) -> Resu
                 with _noting_problems(by_code[code.lower()]):
                     step()
             transaction.set_rollback(bool(result.errors) or not commit)
-    except IntegrityError:
-        raise Unreadable("Someone has just added one of these codes. Nothing was imported, so try again.") from None
+    except (IntegrityError, Refused, ValidationError) as error:  # Every row was in order when it was checked.
+        raise Unreadable(
+            "Some of these records changed during the import. Nothing was imported, so try again."
+        ) from error
     return result
 
 

@@ -49,6 +49,7 @@ class Shipments(Sheet):
     }
 
     def __init__(self) -> None:
+        super().__init__()
         self.find_place, self.find_product = cache(gazetteer.find), cache(_product)
         self.find_profile = cache(Product.profile)
         self._simulators = set(Device.objects.filter(simulated=True).values_list("serial", flat=True))

@@ -26,12 +26,14 @@ class Sheet:
     also_spelt: dict[str, str]
     records: QuerySet
 
+    def __init__(self) -> None:
+        self._alike: dict[str, dict[str, Any]] = defaultdict(dict)
+
     def names(self) -> dict[str, str]:
         known = {name: name for name in [*self.columns, *self.read_only]} | self.also_spelt
         return {spelling(heading): name for heading, name in known.items()}
 
     def load_stored(self, codes: Collection[str]) -> None:
-        self._alike: dict[str, dict[str, Any]] = defaultdict(dict)
         for record in self.records.alias(lower=Lower("code")).filter(lower__in=[code.lower() for code in codes]):
             self._alike[record.code.lower()][record.code] = record
 

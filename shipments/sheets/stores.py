@@ -8,12 +8,11 @@ from django.db.models import QuerySet
 from django.forms.models import model_to_dict
 
 from audit import changes, log
+from audit.refusals import Refused
 from shipments import gazetteer, incidents
 from shipments.models import Warehouse
 from shipments.sheets.reading import Row
-from shipments.sheets.sheet import Outcome, Sheet, Step, check, typed
-
-CONSTRAINED = [name for each in Warehouse._meta.constraints for name in each.condition.referenced_base_fields]  # type: ignore[attr-defined]
+from shipments.sheets.sheet import Outcome, Sheet, Step, typed
 
 
 class Stores(Sheet):
@@ -32,7 +31,9 @@ class Stores(Sheet):
     form: Any = type("StoreRowForm", (forms.Form,), forms.fields_for_model(Warehouse, fields=columns))
 
     def __init__(self) -> None:
+        super().__init__()
         self._taken: list[Warehouse] = []
+        self._as_read: dict[int, dict[str, Any]] = {}
         self._known_valid: set[tuple[Any, ...]] = set()
 
     def take(self, row: Row) -> Outcome:
@@ -42,12 +43,11 @@ class Stores(Sheet):
             raise ValidationError({"active": "Write yes or no, or leave the whole column out."})
         given = {name: cell for name, cell in row.items() if cell or name != "handling_fee"}
         form = self.form(before | typed(self.form.base_fields, given), initial=before)
-        check(form)
+        self._fill(store, form)
         if not (is_new or form.changed_data):
             return "unchanged", []
-        for name, value in form.cleaned_data.items():
-            setattr(store, name, value)
-        self._validate(store)
+        if not is_new:
+            self._as_read[store.pk] = before
         self._taken.append(store)
         if is_new:
             band = f"{store.min_temp_c:g} to {store.max_temp_c:g} °C"
@@ -58,16 +58,33 @@ class Stores(Sheet):
             return "new", [f"{gazetteer.Place(store.name, store.lat, store.lng)}, {band}, {terms}"]
         return "changed", [f"{name}: {before[name]} → {getattr(store, name)}" for name in form.changed_data]
 
-    def _validate(self, store: Warehouse) -> None:
-        store.full_clean(validate_unique=False, validate_constraints=False)
+    def _fill(self, store: Warehouse, form: forms.Form) -> None:
+        """Raises with all that is wrong in the row."""
+        errors = form.errors.as_data()
+        for name, value in form.cleaned_data.items():
+            setattr(store, name, value)
+        try:
+            store.full_clean(exclude=errors, validate_unique=False, validate_constraints=False)
+        except ValidationError as error:
+            errors = error.update_error_dict(errors)
         # Each constraint costs a query, and most stores share their band and hours.
-        if (terms := tuple(getattr(store, name) for name in CONSTRAINED)) not in self._known_valid:
-            store.validate_constraints()
-            self._known_valid.add(terms)
+        terms = (store.min_temp_c, store.max_temp_c, store.opens_at, store.closes_at, store.time_zone)
+        if terms not in self._known_valid:
+            try:
+                store.validate_constraints(exclude=errors)
+            except ValidationError as error:
+                errors = error.update_error_dict(errors)
+        if errors:
+            raise ValidationError(errors)
+        self._known_valid.add(terms)
 
     def save(self, *, actor: log.Actor) -> Iterable[Step]:
-        changes.save_valid(Warehouse, self._taken, fields=self.columns, actor=actor)
-        transaction.on_commit(incidents.retry_stranded, robust=True)
+        locked = self.records.select_for_update(no_key=True).order_by("pk").in_bulk(self._as_read)
+        if {pk: model_to_dict(store) for pk, store in locked.items()} != self._as_read:
+            raise Refused("A store was changed.")
+        if self._taken:
+            changes.save_valid(Warehouse, self._taken, fields=self.columns, actor=actor)
+            transaction.on_commit(incidents.retry_stranded, robust=True)
         return []
 
     def rows(self, records: QuerySet) -> Iterator[list[Any]]:

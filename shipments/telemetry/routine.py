@@ -4,8 +4,9 @@ This process remembers each such track as it last saved it. The statement saves 
 that one, and its readings only with it. Whatever is left goes the usual way, under lock.
 """
 
+import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import psycopg
 from django.db import connection
@@ -14,6 +15,8 @@ from shipments.rules.exposure import Sample
 from shipments.telemetry import storage, tracks
 from shipments.telemetry.payload import Batch
 from shipments.telemetry.tracks import Track
+
+logger = logging.getLogger(__name__)
 
 MOST_REMEMBERED = 200_000
 
@@ -45,10 +48,10 @@ class Writer:
     def __init__(self) -> None:
         self._cursor: psycopg.AsyncCursor | None = None
 
-    async def take_from(self, batches: Sequence[Batch]) -> int:
+    async def take_from(self, batches: Sequence[Batch], *, leaving: Container[str] = ()) -> int:
         """Commit the routine readings, take them out of their batches, and say how many they were."""
         by_serial = _by_serial(batches)
-        counted = _count(by_serial)
+        counted = _count(by_serial, leaving)
         saved = await self._save(counted, by_serial) if counted else {}
         for track in saved.values():
             track.version += 1
@@ -71,8 +74,10 @@ class Writer:
                 self._cursor = psycopg.AsyncCursor(database)
             await self._cursor.execute(_STORE, [changes[0], *changes, *storage.as_columns(rows)])
             [[device_ids]] = await self._cursor.fetchall()
-        except psycopg.Error:
-            # A logger's file has just brought the same reading, or the database is down. The usual way handles both.
+        except psycopg.IntegrityError:  # A logger's file has just brought one of the same readings.
+            return {}
+        except psycopg.Error as error:
+            logger.warning("Routine readings take the slower way: %s", error)
             return {}
         if len(device_ids) == len(counted):
             return counted
@@ -93,12 +98,12 @@ def _by_serial(batches: Sequence[Batch]) -> dict[str, list[Sample]]:
     return by_serial
 
 
-def _count(by_serial: Mapping[str, list[Sample]]) -> dict[str, Track]:
+def _count(by_serial: Mapping[str, list[Sample]], leaving: Container[str]) -> dict[str, Track]:
     """The tracks whose readings are all new and bring no news."""
     counted = {}
     for serial, samples in by_serial.items():
         # Taken out, so that no other writer has it, and a count that is not committed is forgotten.
-        if track := _remembered.pop(serial, None):
+        if (track := _remembered.pop(serial, None)) and serial not in leaving:
             if_all_new = track.tally.count + len(samples)
             track.add(samples)
             if track.tally.count == if_all_new and _is_routine(track):

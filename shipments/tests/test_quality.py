@@ -132,6 +132,19 @@ def test_a_lots_budget_carries_across_its_shipments(lot, django_capture_on_commi
     assert reload(second).hold_reason == "Lot L1 has spent 1.0 h of its budget of 1 h at 8 to 25 °C."
 
 
+def test_a_lots_review_that_was_lost_is_asked_for_again(lot):
+    first, second = (
+        add_shipment(code, left_minutes_ago=ago, lot=lot) for code, ago in [("FIRST", 900), ("SECOND", 500)]
+    )
+    report(first, [9] * 13 + [5])  # Nothing runs after its commit, as if its process had died.
+    monitoring.review_lots()
+    assert reload(second).condition == "ok"
+
+    monitoring.ask_for_review_of_lots_in_use()
+    monitoring.review_lots()
+    assert reload(second).condition == "on_hold"
+
+
 def test_every_install_has_the_example_profiles(db):
     profiles = {each.slug: [limit.label for limit in each.profile().limits] for each in Product.objects.all()}
 

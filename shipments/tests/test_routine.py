@@ -16,7 +16,7 @@ from django.db import OperationalError, connection, transaction
 
 from shipments import diversions, journeys
 from shipments.models import Excursion, Reading
-from shipments.telemetry import endpoint, payload, routine, storage
+from shipments.telemetry import payload, queues, routine, storage
 from shipments.telemetry.ingest import ingest
 from tests import cold_chain, front_door
 from tests.cold_chain import add_shipment, add_store, reload
@@ -40,7 +40,7 @@ def batch_for(shipment, temps, *, from_minute=0, **extras):
 
 
 def report(shipment, temps, **details):
-    return asyncio.run(endpoint.store(batch_for(shipment, temps, **details))).content
+    return asyncio.run(queues.store(batch_for(shipment, temps, **details))).content
 
 
 def offer(batch):
@@ -120,9 +120,7 @@ def test_a_locked_load_waits_and_holds_up_no_other(known):
     report(other, [5])
 
     async def post_both(lock):
-        held, free = (
-            asyncio.create_task(endpoint.store(batch_for(each, [5], from_minute=5))) for each in (known, other)
-        )
+        held, free = (asyncio.create_task(queues.store(batch_for(each, [5], from_minute=5))) for each in (known, other))
         assert (await free).content.stored == 1
         assert not (await asyncio.wait([held], timeout=0.3))[0]
         lock.rollback()
@@ -160,7 +158,7 @@ def test_a_receipt_holds_both_parts_of_a_batch_whose_other_part_was_retried(know
     batch.readings += batch_for(add_shipment("NEW"), [5]).readings
     monkeypatch.setattr(storage, "lock_devices", Mock(wraps=lock_devices, side_effect=[OperationalError, DEFAULT]))
 
-    assert asyncio.run(endpoint.store(batch)).content == payload.Receipt(stored=2)
+    assert asyncio.run(queues.store(batch)).content == payload.Receipt(stored=2)
 
 
 def test_racing_copies_are_stored_once_without_a_deadlock(known):
@@ -209,3 +207,31 @@ def test_a_load_that_awaits_its_recount_goes_on_reporting_without_a_lock(known, 
     report(known, [5], from_minute=30)
 
     assert (reload(known).totals.reading_count, reload(known).totals.minutes_above) == (7, 5)
+
+
+@pytest.mark.parametrize("last_c", [11, 5])
+def test_a_devices_readings_do_not_pass_its_earlier_ones_that_are_held_up(known, last_c):
+    other = add_shipment("OTHER")
+    report(known, [11] * 4, from_minute=5)
+
+    async def post_in_turn(lock):
+        posts = []
+        for batches in [(other, [5], 0), (known, [7] * 5, 25)], [(known, [last_c], 50)]:
+            for shipment, temps, minute in batches:
+                posts.append(asyncio.create_task(queues.store(batch_for(shipment, temps, from_minute=minute))))
+            assert not (await asyncio.wait(posts, timeout=0.3))[0]
+        lock.rollback()
+        await asyncio.gather(*posts)
+
+    with psycopg.connect(**connection.get_connection_params()) as lock:
+        lock.execute("SELECT FROM shipments_device WHERE serial = 'OTHER' FOR UPDATE")
+        asyncio.run(asyncio.wait_for(post_in_turn(lock), 30))
+
+    assert (reload(known).condition, reload(known).totals.reading_count) == ("at_risk", 11)
+    assert not queues._serials_under_lock
+
+
+def test_a_device_with_readings_under_lock_is_left_to_that_queue(known):
+    batch, writer = batch_for(known, [5], from_minute=5), queues.routine_writers[0]
+
+    assert (asyncio.run(writer.take_from([batch], leaving={"LOAD"})), batch.size) == (0, 1)

@@ -218,3 +218,23 @@ def test_one_code_planned_twice_at_once_is_refused_once(vaccine):
             return " ".join(error.message_dict)
 
     assert sorted(race(plan, plan, plan)) == ["TWICE", "code", "code"]
+
+
+def test_all_that_is_wrong_in_a_stores_row_is_named_at_once():
+    [line] = load(Stores(), "code,name,lat,lng,min_temp_c,max_temp_c,capacity,contact\nB b,,95,1,8,2,5,bad\n").errors
+
+    assert sorted(note.partition(":")[0] for note in line.notes if ":" in note) == ["code", "contact", "lat", "name"]
+    assert len(line.notes) == 5
+
+
+def test_an_edit_made_during_an_import_is_not_undone():
+    load(Stores(), STORES)
+
+    class Interrupted(Stores):
+        def take(self, row):
+            Warehouse.objects.update(active=False)
+            return super().take(row)
+
+    with pytest.raises(Unreadable, match="changed during the import"):
+        load(Interrupted(), "code,capacity\nA,7\n")
+    assert Warehouse.objects.values_list("active", "capacity_units").get() == (False, 12000)

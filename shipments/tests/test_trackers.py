@@ -57,7 +57,7 @@ def test_osmand_by_query_or_form_with_its_key_in_the_url(key, at, spell):
     values = urlencode({"id": SERIAL, "lat": 18.5, "lon": 73.9, "timestamp": spell(at), "temp": "4.5"}, safe="+:")
 
     assert send(f"telemetry/osmand/?key={key}&{values}", b"", method="GET")[1]["stored"] == 1
-    assert send(f"telemetry/osmand/?key={key}", values.encode())[1]["duplicates"] == 1
+    assert send(f"telemetry/osmand/?key={key}%20", values.encode())[1]["duplicates"] == 1
     assert send(f"telemetry/osmand/?key=wrong&{values}", b"")[0] == 401
     assert stored() == [(at, 4.5, 18.5)]
 
