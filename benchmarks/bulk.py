@@ -10,6 +10,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measuring import report, spread, time_ms
+from tests.payloads import minutes_ago
 from tests.product import Product
 
 PAN = """async () => {
@@ -25,7 +26,7 @@ PAN = """async () => {
 
 
 def time_imports(product: Product) -> None:
-    for rows in (50, 5000):
+    for rows in (50, 500, 5000):
         run = secrets.token_hex(2)
         sheets = {
             "warehouse": [
@@ -36,8 +37,13 @@ def time_imports(product: Product) -> None:
                 "code,product,units,from,to,devices",
                 *(f"{run}{each},vaccine-2-8,1,Pune,Bengaluru,{run}{each}" for each in range(rows)),
             ],
+            "departed shipment": [
+                "code,product,units,from,to,devices,departed",
+                *(f"{run}-{each},vaccine-2-8,1,Pune,Bengaluru,{run}-{each},{minutes_ago(5)}" for each in range(rows)),
+            ],
         }
-        for model, lines in sheets.items():
+        for kind, lines in sheets.items():
+            model = kind.split()[-1]
             form = {
                 "previewed": base64.b64encode("\n".join(lines).encode()).decode(),
                 "csrfmiddlewaretoken": product.http.cookies["csrftoken"],
@@ -45,7 +51,7 @@ def time_imports(product: Product) -> None:
             answer = product.http.post(f"{product.url}/admin/shipments/{model}/import/", data=form, timeout=600)
             if not answer.is_redirect:
                 raise RuntimeError(answer.text)
-            report(f"Importing {rows:,} {model} rows", f"{answer.elapsed.total_seconds():.1f} s")
+            report(f"Importing {rows:,} {kind} rows", f"{answer.elapsed.total_seconds():.1f} s")
 
 
 def time_downloads(product: Product) -> None:

@@ -1,4 +1,4 @@
-"""Times ingest, alarms and rescues on a folder from `fleet_data`: uv run python -m benchmarks.cold_chain FOLDER"""
+"""Times recounts, alarms and rescues on a folder from `fleet_data`: uv run python -m benchmarks.cold_chain FOLDER"""
 
 import secrets
 import sys
@@ -11,7 +11,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.dashboards import time_dashboards
-from benchmarks.measuring import flood, report, spread, time_ms
+from benchmarks.measuring import report, spread, time_ms
 from tests.payloads import ON_THE_ROAD, WARMING, minutes_ago, shipment_body, trace
 from tests.product import Product, wait_for
 
@@ -38,11 +38,9 @@ def healthy_batches(fleet: list[dict], size: int) -> Iterator[bytes]:
             yield template.replace(b"@", datetime.now(UTC).isoformat().encode()).replace(b"#", b"%02d" % step)
 
 
-def time_ingest(product: Product, key: str, fleet: list[dict]) -> None:
-    for size, connections in [(500, 4), (1, 32)]:
-        lanes = [healthy_batches(fleet[lane::connections], size) for lane in range(connections)]
-        requests, took = flood(product, "telemetry/", key, lanes, SECONDS)
-        report(f"Batches of {size} on {connections} connections", f"{requests * size / took:,.0f} readings a second")
+def healthy_fleet(product: Product) -> list[dict]:
+    pages = (product.get(f"shipments/?condition=ok&page={page}") for page in range(1, DEVICES // 100 + 1))
+    return [each for page in pages for each in page["results"]]
 
 
 @contextmanager
@@ -121,13 +119,7 @@ def main(folder: Path, parts: list[str]) -> None:
     with Product(home=folder) as product:
         report("Starting `up`", f"{time_ms(product.start) / 1000:.1f} s")
         key = product.log_in().post("ingest-keys/", {"name": "benchmark"})["key"]
-        fleet = [
-            each
-            for page in range(1, DEVICES // 100 + 1)
-            for each in product.get(f"shipments/?condition=ok&page={page}")["results"]
-        ]
-        if "ingest" in parts:
-            time_ingest(product, key, fleet)
+        fleet = healthy_fleet(product)
         if "late" in parts:
             time_late_reading(product, key, fleet)
         with steady_load(product, key, fleet):
@@ -140,4 +132,4 @@ def main(folder: Path, parts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["ingest", "late", "dashboards", "rescues"])
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["late", "dashboards", "rescues"])

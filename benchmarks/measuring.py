@@ -5,7 +5,8 @@ import json
 import re
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 from tests.product import Product
@@ -36,16 +37,18 @@ def time_pages(product: Product, paths: list[str]) -> None:
         report(f"GET {path}", spread(times[1:]))
 
 
-def flood(product: Product, path: str, key: str, lanes: list[Iterator[Any]], seconds: float) -> tuple[int, float]:
-    """Keep one request in flight for each lane. Returns how many succeeded, and in how long."""
-    started = time.perf_counter()
+def flood(
+    product: Product, path: str, keys: Sequence[str], lanes: list[Iterator[Any]], seconds: float
+) -> tuple[int, float]:
+    """Keep one request in flight for each lane. The keys take turns. Returns how many succeeded, and in how long."""
+    started, next_key = time.perf_counter(), cycle(keys).__next__
 
     async def drive(bodies: Iterator[Any]) -> int:
         reader, writer = await asyncio.open_connection("127.0.0.1", product.port)
         done = 0
         for content in bodies:
             body = content if isinstance(content, bytes) else json.dumps(content).encode()
-            head = f"POST /api/v1/{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\n"
+            head = f"POST /api/v1/{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {next_key()}\r\n"
             writer.write(f"{head}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
             answer = await reader.readuntil(b"\r\n\r\n")
             answer += await reader.readexactly(int(re.findall(rb"(?i)content-length: (\d+)", answer)[0]))

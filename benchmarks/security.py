@@ -18,12 +18,12 @@ def event(number: int) -> dict:
 def time_intake(product: Product, alerts: int) -> None:
     key, numbers = product.post("alert-sources/", {"name": "load", "format": "falco"})["key"], count()
     storms = ([event(next(numbers)) for _ in range(STORM)] for _ in range(max(1, alerts // STORM)))
-    requests, took = flood(product, "alerts/intake/", key, [storms], 3600)
+    requests, took = flood(product, "alerts/intake/", [key], [storms], 3600)
     report(f"New alerts, {STORM:,} to a request", f"{requests * STORM / took:,.0f} a second")
     repeats = (event(number % 1000) for number in count())
-    requests, took = flood(product, "alerts/intake/", key, [repeats] * 32, SECONDS)
+    requests, took = flood(product, "alerts/intake/", [key], [repeats] * 32, SECONDS)
     report("Repeats of known alerts, one to a request, on 32 connections", f"{requests / took:,.0f} a second")
-    requests, took = flood(product, "alerts/intake/", key, [map(event, numbers) for _ in range(32)], SECONDS)
+    requests, took = flood(product, "alerts/intake/", [key], [map(event, numbers) for _ in range(32)], SECONDS)
     report("New alerts, one to a request, on 32 connections", f"{requests / took:,.0f} a second")
 
 

@@ -181,6 +181,7 @@ CELERY_BEAT_SCHEDULE = {
         "shipments.tasks.recount": 1,
         "sentinel_site.tasks.prune": 600,
         "shipments.tasks.patrol": 10,
+        "shipments.tasks.warn": 10,
         "shipments.tasks.recheck_lots": 300,
         "shipments.tasks.tick_simulator": ENV.sim_tick_seconds,
     }.items()

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from math import cos, radians, sin
 
 from django.conf import settings
-from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Sum, When
 from django.db.models.functions import Coalesce, Cos, Radians, Sin
 from msgspec import Struct
 
@@ -31,9 +31,11 @@ def with_free_units(stores: QuerySet[Warehouse], *, simulated: bool | None = Non
     Unless told which, each store counts the loads of its own kind.
     """
     world = OuterRef("simulated") if simulated is None else simulated
-    claims = Diversion.objects.filter(warehouse=OuterRef("pk"), status__in=HOLDS_CAPACITY, shipment__simulated=world)
-    held = claims.values("warehouse").annotate(units=Sum("shipment__units")).values("units")
-    return stores.annotate(free_units=F("capacity_units") - Coalesce(Subquery(held), 0))
+    claims = Diversion.objects.filter(status__in=HOLDS_CAPACITY).values("warehouse")
+    its_own = claims.filter(warehouse=OuterRef("pk"), shipment__simulated=world)
+    units = Subquery(its_own.annotate(units=Sum("shipment__units")).values("units"))
+    # Few stores hold anything, and the condition spares all the others a subquery.
+    return stores.annotate(free_units=F("capacity_units") - Coalesce(Case(When(pk__in=claims, then=units)), 0))
 
 
 def survey(shipment: Shipment, position: Point) -> tuple[list[Candidate], list[Exclusion]]:

@@ -22,9 +22,15 @@ def recount() -> None:
 @one_at_a_time
 def patrol() -> None:
     diversions.call_off_doomed_diversions()
+    monitoring.review_lots()
+
+
+@shared_task
+@one_at_a_time
+def warn() -> None:
+    """Apart from `patrol`, because one outage or storm can raise thousands of alarms."""
     health.review_trackers()
     hazards.warn_trucks()
-    monitoring.review_lots()
 
 
 @shared_task

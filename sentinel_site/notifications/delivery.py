@@ -6,16 +6,25 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from sentinel_site.accounts.models import User
-from sentinel_site.notifications.models import EACH_MEMBER, Channel, Message, MessageStatus, Notice, Route
+from sentinel_site.notifications.models import (
+    COMES_IN_FLOODS,
+    EACH_MEMBER,
+    Channel,
+    Message,
+    MessageStatus,
+    Notice,
+    Route,
+)
 from shipments import links
 from shipments.models import Diversion
 
 MAX_ATTEMPTS = 10
 FIRST_RETRY = timedelta(seconds=30)
-WORK_SECONDS = 30
+WORK_SECONDS = 5  # After which new notices get their turn.
 SEND_SECONDS = 25  # Apprise would wait for 60, by when the retry is due and another worker may take it.
 
 logging.getLogger("apprise").propagate = False  # Its messages can quote a URL, and so a token.
@@ -24,9 +33,8 @@ logging.getLogger("apprise").propagate = False  # Its messages can quote a URL, 
 def escalate() -> None:
     now = timezone.now()
     with transaction.atomic():
-        for notice in (
-            Notice.objects.ringing().filter(due_at__lte=now).select_for_update(skip_locked=True, no_key=True)[:200]
-        ):
+        due = Notice.objects.ringing().filter(due_at__lte=now).floods_last("id")
+        for notice in due.select_for_update(skip_locked=True, no_key=True)[:200]:
             _take_step(notice, minutes=int((now - notice.raised_at).total_seconds() // 60))
 
 
@@ -67,8 +75,9 @@ def deliver() -> None:
 def _claim() -> Message | None:
     """The retry is booked before the attempt, so one that is cut off is made again."""
     with transaction.atomic():
-        due = Message.objects.filter(status=MessageStatus.PENDING, due_at__lte=timezone.now()).order_by("due_at")
-        if message := due.select_for_update(skip_locked=True, no_key=True).first():
+        due = Message.objects.filter(status=MessageStatus.PENDING, due_at__lte=timezone.now())
+        due = due.alias(is_flood=Q(notice__event__in=COMES_IN_FLOODS)).order_by("is_flood", "due_at")
+        if message := due.select_for_update(skip_locked=True, no_key=True, of=["self"]).first():
             message.due_at = timezone.now() + FIRST_RETRY * 2 ** min(message.attempts, 6)
             message.attempts += 1
             message.save(update_fields=["due_at", "attempts"])

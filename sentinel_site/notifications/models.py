@@ -28,6 +28,8 @@ class Event(models.TextChoices):
 
 
 SECURITY_EVENTS = [Event.APPROVAL, Event.UNKNOWN_ACTION]
+# One outage or storm can raise thousands of these, and a warming load must not queue behind them.
+COMES_IN_FLOODS = [Event.SILENT, Event.HAZARD]
 
 
 def events_visible_to(user: Any) -> list[Event]:
@@ -102,6 +104,9 @@ class Route(models.Model):
 class NoticeQuerySet(models.QuerySet["Notice"]):
     def ringing(self) -> Self:
         return self.filter(acknowledged_at=None, over_at=None)
+
+    def floods_last(self, *then_by: str) -> Self:
+        return self.alias(is_flood=Q(event__in=COMES_IN_FLOODS)).order_by("simulated", "is_flood", *then_by)
 
     def visible_to(self, user: Any) -> Self:
         return self.filter(event__in=events_visible_to(user))

@@ -42,7 +42,7 @@ def alarms(request: HttpRequest) -> HttpResponse:
 
 def panels(events: list[Event]) -> Panels:
     ringing = Notice.objects.filter(event__in=events).ringing()
-    context = {"notices": ringing.order_by("simulated", "-id")[:UNANSWERED_SHOWN], "count": ringing.count()}
+    context = {"notices": ringing.floods_last("-id")[:UNANSWERED_SHOWN], "count": ringing.count()}
     return render_panels("notifications", ["ringing", "unanswered"], context)
 
 

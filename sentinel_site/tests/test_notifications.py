@@ -10,8 +10,8 @@ from secops.models import Integration
 from secops.tests.desk import decide, investigate, receive
 from sentinel_site.accounts.models import User
 from sentinel_site.config import Config
-from sentinel_site.notifications import delivery, notices
-from sentinel_site.notifications.models import Channel, Message, Notice
+from sentinel_site.notifications import delivery, notices, views
+from sentinel_site.notifications.models import Channel, Event, Message, Notice
 from shipments.simulator import fleet
 from shipments.telemetry import health
 from tests.cold_chain import add_shipment, add_store, report
@@ -196,3 +196,19 @@ def test_the_store_and_the_driver_are_each_sent_their_own_link(mailbox, configur
     }
     assert "Can you take this load?" in client.get(links["store@example.org"]).text
     assert "Can you drive to this store?" in client.get(links["driver@example.org"]).text
+
+
+def test_a_warming_load_is_told_and_shown_ahead_of_silent_trackers(mailbox):
+    for number in range(5):
+        add_shipment(f"QUIET{number}")
+    health.review_trackers()
+    delivery.escalate()
+    report(add_shipment("WARM"), [5] * 14 + [9])
+    add_shipment("LATER")
+    health.review_trackers()
+    delivery.escalate()
+    delivery.deliver()
+
+    assert [mail["Subject"].partition(":")[0] for mail in mailbox] == ["Excursion"] + ["Silent tracker"] * 6
+    shown = views.panels(list(Event))["unanswered"]
+    assert shown.index("WARM") < shown.index("LATER")
