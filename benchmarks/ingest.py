@@ -22,7 +22,7 @@ def reading(load: dict, temp_c: float = 5.1, at: datetime | None = None) -> dict
 def from_traccar(loads: list[dict]) -> dict:
     [load] = loads
     place = {"latitude": load["position"]["lat"], "longitude": load["position"]["lng"], "valid": True}
-    position = {"fixTime": datetime.now(UTC).isoformat(), "attributes": {"temp1": 5.1}, **place}
+    position = {"deviceTime": datetime.now(UTC).isoformat(), "attributes": {"temp1": 5.1}, **place}
     return {"device": {"uniqueId": load["code"]}, "position": position}
 
 
