@@ -20,8 +20,8 @@ TAKES_ANY_SCHEMA = {"backup", "makemigrations", "migrate", "restore", "showmigra
 
 
 def main() -> None:
-    # A full collection walks every imported object, which slows the start and would stall a request for 100 ms.
-    gc.set_threshold(50_000, 20, 100)
+    # A collection stops every thread: for 20 ms if it is of young objects, and ten times as long if it is of all.
+    gc.set_threshold(50_000, 1, 300)
     command = sys.argv[1] if sys.argv[1:] else "help"
     _load_environment(may_write=command in {"up", "demo"} or sys.argv[1:3] == ["process", processes.WRITER])
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # The forecast's matrices are small, and runs are already parallel.

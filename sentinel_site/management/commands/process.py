@@ -1,4 +1,5 @@
 import os
+import sys
 import warnings
 from typing import Any
 
@@ -29,6 +30,7 @@ class Command(BaseCommand):
             return
         os.environ["CELERY_SKIP_CHECKS"] = "true"  # They would load every view into every worker.
         if name == "web":
+            sys.setswitchinterval(0.001)  # An alarm needs the GIL dozens of times, perhaps while a map is rendered.
             uvicorn.run(
                 "sentinel_site.asgi:application",
                 host=host,
