@@ -10,12 +10,7 @@ from django.forms.models import model_to_dict
 
 from audit import log
 from shipments.journeys import checked_time, claim_devices, depart
-from shipments.models import (
-    Assignment,
-    LifecycleEvent,
-    Route,
-    Shipment,
-)
+from shipments.models import Assignment, LifecycleEvent, Route, Shipment
 from shipments.rules.exposure import Tally
 from shipments.rules.geometry import Point
 
