@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import models, transaction
@@ -10,33 +10,28 @@ from audit import log
 def save(instance: models.Model, *, actor: log.Actor) -> None:
     """Validate and save a catalogue record, and log its old and new values, except those of its `secret_fields`."""
     with transaction.atomic():
-        stored = _lock(type(instance), [instance]).get(instance.pk)
+        stored = type(instance)._default_manager.select_for_update(no_key=True).filter(pk=instance.pk).first()
         instance.full_clean()
         instance.save()
         log.record_all(_differences(instance, stored), actor=actor)
 
 
-def save_valid(model: type[models.Model], instances: Sequence[Any], *, fields: Sequence[str], actor: log.Actor) -> None:
-    """Like `save`, for many records that have been validated. It sends no `post_save`."""
-    with transaction.atomic():
-        stored = _lock(model, instances)
-        new, known = [each for each in instances if not each.pk], [each for each in instances if each.pk]
-        model._default_manager.bulk_create(
-            instances, batch_size=500, update_conflicts=True, unique_fields=["pk"], update_fields=fields
-        )
-        log.begin_chains([fact for each in new for fact in _differences(each, None)], actor=actor)
-        log.record_all([fact for each in known for fact in _differences(each, stored.get(each.pk))], actor=actor)
+def save_valid(
+    instances: Sequence[Any], *, stored: Mapping[Any, models.Model], fields: Sequence[str], actor: log.Actor
+) -> None:
+    """Like `save`, for validated records of one model. The caller has locked `stored`. No `post_save` is sent."""
+    new, known = [each for each in instances if not each.pk], [each for each in instances if each.pk]
+    type(instances[0])._default_manager.bulk_create(
+        instances, batch_size=500, update_conflicts=True, unique_fields=["pk"], update_fields=fields
+    )
+    log.begin_chains([fact for each in new for fact in _differences(each, None)], actor=actor)
+    log.record_all([fact for each in known for fact in _differences(each, stored[each.pk])], actor=actor)
 
 
 def delete(instance: models.Model, *, actor: log.Actor) -> None:
     with transaction.atomic():
         log.record_all([_fact(instance, "deleted", old=model_to_dict(instance))], actor=actor)
         instance.delete()
-
-
-def _lock(model: type[models.Model], instances: Sequence[models.Model]) -> dict[Any, models.Model]:
-    records = model._default_manager.select_for_update(no_key=True).order_by("pk")
-    return records.in_bulk([each.pk for each in instances if each.pk])
 
 
 def _differences(instance: models.Model, stored: models.Model | None) -> list[log.Fact]:

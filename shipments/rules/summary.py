@@ -1,6 +1,7 @@
 """A load's exposure over all its devices: each is judged alone, and the worst one stands."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Self
 
 from msgspec import Struct
@@ -110,12 +111,12 @@ def worst_now(tallies: Sequence[Tally], profile: Profile) -> Tally | None:
         return tallies[0] if tallies[0].newest else None
     heard = [(each.newest, each) for each in tallies if each.newest]
     latest = max((sample.at for sample, _ in heard), default=0)
-    current = [(sample, each) for sample, each in heard if latest - sample.at <= SAME_MOMENT_S]
-    if not current:
-        return None
-    return max(current, key=lambda pair: (pair[1].troubled, pair[1].drifting, abs(pair[0].temp_c - profile.middle_c)))[
-        1
+    current = [
+        ((each.troubled, each.drifting, abs(sample.temp_c - profile.middle_c)), each)
+        for sample, each in heard
+        if latest - sample.at <= SAME_MOMENT_S
     ]
+    return max(current, key=itemgetter(0))[1] if current else None
 
 
 def _most_minutes(seconds: list[float]) -> float:

@@ -14,7 +14,7 @@ from shipments import gazetteer, journeys, planning
 from shipments.forms import ShipmentForm
 from shipments.models import Device, Lot, Product, Shipment
 from shipments.sheets.reading import Row
-from shipments.sheets.sheet import Outcome, Sheet, Step, check, typed
+from shipments.sheets.sheet import Outcome, Sheet, Step, typed
 
 ENDS = ("origin", "destination")
 
@@ -68,7 +68,8 @@ class Shipments(Sheet):
         before, shipment = stored and self._plan(stored), stored or Shipment()
         shipment.product = product
         form = ShipmentRowForm(data, instance=shipment)
-        check(form)
+        if not form.is_valid():
+            raise ValidationError(form.errors.as_data())
         serials, departed = form.cleaned_data["devices"], form.cleaned_data["departed"]
         if stored:
             if (

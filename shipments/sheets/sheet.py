@@ -65,8 +65,3 @@ def typed(fields: dict[str, forms.Field], row: Row) -> dict[str, Any]:
     if errors:
         raise ValidationError(errors)
     return data
-
-
-def check(form: forms.BaseForm) -> None:
-    if not form.is_valid():
-        raise ValidationError(form.errors.as_data())

@@ -83,7 +83,7 @@ class Stores(Sheet):
         if {pk: model_to_dict(store) for pk, store in locked.items()} != self._as_read:
             raise Refused("A store was changed.")
         if self._taken:
-            changes.save_valid(Warehouse, self._taken, fields=self.columns, actor=actor)
+            changes.save_valid(self._taken, stored=locked, fields=self.columns, actor=actor)
             transaction.on_commit(incidents.retry_stranded, robust=True)
         return []
 

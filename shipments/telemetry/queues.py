@@ -1,4 +1,4 @@
-"""The two queues that a posted batch goes through, so that healthy loads never wait behind one with news or a lock.
+"""The two queues that a posted batch goes through, so that a routine one does not wait behind news or a lock.
 
 A device's readings keep their order through both. Counted across a gap that is about to be filled, they could trip a
 rule, and no later reading lifts a hold.
